@@ -1,0 +1,59 @@
+"""The ratings table: the one thing that passes from collection to analysis."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import pandas as pd
+
+
+class Kind(StrEnum):
+    """What a question's answers are, which decides how they are analysed."""
+
+    NUMBER = "number"
+    """A scale or slider."""
+    LABEL = "label"
+    """One category, without order."""
+    LABELS = "labels"
+    """Any number of categories, as a JSON list of strings."""
+    PREFERENCE = "preference"
+    """Items of one `set` were compared: the higher value won, and equal values tied."""
+    RANK = "rank"
+    """Items of one `set` were ordered: 1 is best."""
+    BEST_WORST = "best_worst"
+    """Within one `set`, 1 marks the best item, -1 the worst and 0 the rest."""
+    SPANS = "spans"
+    """Marked errors, as a JSON list of {start, end, category, text}; offsets count code points."""
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    kind: Kind = Kind.NUMBER
+    lower_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """Every row that was read, and for each question the reason why a row does not count.
+
+    Attributes:
+        rows: One row per rater and item. Always `rater` and `item`; where known `system`, `source`,
+            `assignment`, `set` (the items compared at once), `seconds` (time per item), `control`
+            (its group, blank for a real item), `control_kind` (`file`, `repeat` or `degraded`) and
+            `control_passed` (1, 0 or NaN). Then the input's other columns.
+        answers: One column per question, indexed like `rows`: floats for numeric kinds, otherwise
+            text. Missing where there is no answer. Answers that were left out are still here.
+        left_out: One categorical column per question, indexed like `rows`. Missing where the answer
+            counts, otherwise `control`, `invalid`, `excluded`, `surplus`, `abstained`, `filtered`
+            or `blank`.
+        questions: The questions to analyse, in order.
+        columns: The input's column for each role that was found, such as {"rater": "WorkerId"}.
+        notes: What the reader decided on the user's behalf, in plain words.
+    """
+
+    rows: pd.DataFrame
+    answers: pd.DataFrame
+    left_out: pd.DataFrame
+    questions: tuple[Question, ...]
+    columns: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()

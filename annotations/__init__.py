@@ -1,0 +1,1 @@
+"""The Django app: studies, tasks, raters and their ratings."""

@@ -1,0 +1,60 @@
+"""The `evalsite` command. Only the chosen command is imported, so that start-up stays quick."""
+
+import argparse
+import importlib
+import os
+import sys
+from importlib.metadata import version
+
+from analysis.errors import InputError
+
+COMMANDS = {
+    "demo": "serve an example study and its report",
+    "serve": "run the web server and the worker",
+    "study": "create, inspect and export studies",
+    "analyze": "analyse a ratings file or a study",
+    "user": "create researcher accounts and sign-in links",
+}
+DJANGO_COMMANDS = ("check", "dbshell", "makemigrations", "migrate", "shell", "showmigrations", "spectacular")
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
+    try:
+        if argv and argv[0] in DJANGO_COMMANDS:
+            from django.core.management import execute_from_command_line
+
+            execute_from_command_line(["evalsite", *argv])
+        else:
+            args = _parser(argv[0] if argv else None).parse_args(argv)
+            args.run(args)
+    except InputError as error:
+        print(f"evalsite: {error}", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"evalsite: {place}{error.strerror or error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="evalsite",
+        description="Human evaluation of generated text.",
+        epilog=f"Django's own commands also work: {', '.join(DJANGO_COMMANDS)}.",
+    )
+    parser.add_argument("--version", action="version", version=f"evalsite {version('evalsite')}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        if name == chosen:
+            module = importlib.import_module(f"evalsite.commands.{name}")
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
+    return parser
