@@ -1,0 +1,58 @@
+"""What one cell of a table means: its text, its number, and its guard against spreadsheets."""
+
+import datetime
+import json
+import math
+import numbers
+import re
+import unicodedata
+
+_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_FORMULA = re.compile(r"['\s]*[=+\-@＝＋－＠]")
+
+
+def cell_text(value: object) -> str:
+    """Return a typed value as a person would have typed it: None is blank and 3.0 is "3"."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, numbers.Integral):
+        return str(value)
+    if isinstance(value, numbers.Real):
+        number = float(value)
+        if math.isnan(number):
+            return ""
+        return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+    if isinstance(value, datetime.datetime):
+        is_date = value.tzinfo is None and value.time() == datetime.time.min
+        return value.date().isoformat() if is_date else value.isoformat()
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def cell_number(text: str) -> float | None:
+    """Return the finite number that the text spells, or None."""
+    text = text.strip().replace("−", "-")
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text)
+    return number if math.isfinite(number) else None
+
+
+def header_key(name: str) -> str:
+    """Return what is left of a column's name when case and surrounding space are ignored."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def guard_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run. Numbers need none."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def unguard_formula(text: str) -> str:
+    """Undo `guard_formula`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -1,0 +1,191 @@
+"""From a file to rows of text cells. `analysis.tables` finds the table among those rows."""
+
+import csv
+import json
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from analysis.cells import cell_text
+from analysis.errors import InputError
+
+SAMPLE_ROWS = 60
+"""How many rows decide the separator, the sheet and the header."""
+
+_SEPARATORS = (",", ";", "\t", "|")
+_LINE = re.compile(r".*\n|.+")
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+_QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n]) *"((?:[^"]++|"")*+)"(?![^\t\n])')
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every row of a file from its first, blank ones included, so that a row's place is its number."""
+
+    rows: Iterator[list[str]]
+    separator: str | None = None
+    """None for a spreadsheet."""
+    notes: tuple[str, ...] = ()
+
+
+def read_text(path: Path, name: str) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f'{name}, line {line}: the text is not UTF-8. Save the file as "CSV UTF-8" or as xlsx.'
+        ) from None
+
+
+def delimited_grid(path: Path, name: str, usual_separator: str) -> Grid:
+    text = read_text(path, name)
+    if declared := _SEP_LINE.match(text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = _find_separator(text, usual_separator)
+    quoted = separator != "\t" or _tsv_is_quoted(text)
+    return Grid(_delimited_rows(text, separator, quoted, name), separator)
+
+
+def _lines(text: str) -> Iterator[str]:
+    # Unlike splitlines and StringIO, this makes no copy of a large file.
+    return map(re.Match.group, _LINE.finditer(text))
+
+
+def _delimited_rows(text: str, separator: str, quoted: bool, name: str) -> Iterator[list[str]]:
+    csv.field_size_limit(2**31 - 1)
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        _lines(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    finished = 0
+    try:
+        for row in reader:
+            finished = reader.line_num
+            yield row
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {finished + 1}: a cell opens with a quotation mark but does not end with one. "
+            'Put quotation marks around the whole cell and double those inside it ("").'
+        ) from None
+
+
+def _find_separator(text: str, usual: str) -> str:
+    """Choose the separator that splits the most rows into the same number of cells."""
+    csv.field_size_limit(2**31 - 1)
+    sample = [line for line in islice(_lines(text), 5 * SAMPLE_ROWS) if line.strip()]
+
+    def fit(separator: str) -> tuple[bool, float, bool]:
+        quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+        rows = csv.reader(sample, delimiter=separator, quoting=quoting, skipinitialspace=True)
+        widths = [len(row) for row in rows]
+        if max(widths, default=0) < 2:
+            return False, 0.0, separator == usual
+        agreeing = Counter(width for width in widths if width > 1).most_common(1)[0][1] / len(widths)
+        # A separator that is in the first line beats one that is only in the sentences below it.
+        return widths[0] > 1 or agreeing > 0.5, agreeing + (widths[0] > 1) / 4, separator == usual
+
+    best = max(_SEPARATORS, key=fit)
+    return best if fit(best)[0] else usual
+
+
+def _tsv_is_quoted(text: str) -> bool:
+    """Tell a spreadsheet's TSV, where quotation marks wrap cells, from one where they are plain text."""
+    wrapping_marks = 0
+    needed = text.lstrip().startswith('"')
+    for cell in _QUOTED_TSV_CELL.finditer(text):
+        wrapping_marks += cell[0].count('"')
+        needed = needed or any(mark in cell[1] for mark in '"\t\n,') or not cell[1]
+        if "\n" in cell[1] and _spans_whole_rows(text, cell):
+            return False
+    return needed and wrapping_marks == text.count('"')
+
+
+def _spans_whole_rows(text: str, cell: re.Match[str]) -> bool:
+    """Two stray quotation marks in different rows look like one cell, but each line has all its tabs."""
+    start = text.rfind("\n", 0, cell.start()) + 1
+    end = text.find("\n", cell.end())
+    lines = text[start : end if end >= 0 else len(text)].split("\n")
+    widest = max(line.count("\t") for line in islice(_lines(text), SAMPLE_ROWS))
+    return lines[0].count("\t") == lines[-1].count("\t") >= min(widest, text.count("\t", 0, text.find("\n")))
+
+
+def xlsx_grid(path: Path, name: str) -> Grid:
+    """Read the first visible sheet that is about as full as any: the others hold notes."""
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # openpyxl warns of styles and extensions, which hold no data.
+        try:
+            title, rows, others = _main_sheet(file, name)
+        except InputError:
+            raise
+        except Exception as error:  # A damaged workbook fails in zipfile, zlib, XML or openpyxl.
+            raise InputError(
+                f"{name}: not a readable xlsx workbook ({error}). "
+                "If it opens in a spreadsheet, save it again as xlsx, without a password."
+            ) from None
+    notes = (f'Read the sheet "{title}", not {", ".join(others)}.',) if others else ()
+    return Grid(iter(rows), notes=notes)
+
+
+def _main_sheet(file: Any, name: str) -> tuple[str, list[list[str]], list[str]]:
+    from openpyxl import load_workbook
+
+    book = load_workbook(file, read_only=True, data_only=True)
+    sheets = {sheet.title: _sheet_rows(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+    samples = {title: list(islice(rows, SAMPLE_ROWS)) for title, rows in sheets.items()}
+    filled = {title: sum(bool(cell) for row in rows for cell in row) for title, rows in samples.items()}
+    main = next(title for title in sheets if 2 * filled[title] >= max(filled.values()))
+    others = [title for title in sheets if title != main and filled[title]]
+    for title in others:
+        if next(filter(any, samples[title])) == next(filter(any, samples[main])):
+            raise InputError(
+                f'{name}: the sheets "{main}" and "{title}" start with the same row. '
+                "Put all the rows in one sheet, or save the sheet you want as its own file."
+            )
+    return main, list(chain(samples[main], sheets[main])), [f'"{title}"' for title in others]
+
+
+def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
+    from openpyxl.utils.escape import unescape
+
+    sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
+    for row in sheet.iter_rows(values_only=True):
+        yield [unescape(value) if isinstance(value, str) else cell_text(value) for value in row]
+
+
+def json_records(path: Path, name: str) -> Iterator[tuple[int, dict[str, object]]]:
+    """Yield each object with its line number, or with its place if the file is one JSON array."""
+    text = read_text(path, name)
+    records: Iterator[tuple[int, object]]
+    if re.match(r"\s*\[\s*\{", text):
+        records = enumerate(_parse_json(text, name, 1), 1)
+    else:
+        numbered = enumerate(_lines(text), 1)
+        records = ((n, _parse_json(line.rstrip(), name, n)) for n, line in numbered if not line.isspace())
+    for number, record in records:
+        if not isinstance(record, dict):
+            raise InputError(f'{name}, line {number}: expected an object such as {{"text": "…"}}.')
+        yield number, record
+
+
+def _parse_json(text: str, name: str, first_line: int) -> Any:
+    try:
+        value = json.loads(text)
+        if "\\ud" in text or "\\uD" in text:
+            json.dumps(value, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        place = f"line {first_line + error.lineno - 1}, character {error.colno}"
+        raise InputError(
+            f"{name}, {place}: not valid JSON ({error.msg}). JSON Lines has one whole object on each line."
+        ) from None
+    except UnicodeEncodeError:
+        raise InputError(f"{name}, line {first_line}: a \\u escape is only half of a character.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}, line {first_line}: not valid JSON ({error}).") from None
+    return value
