@@ -36,11 +36,12 @@ def cell_text(value: object) -> str:
 
 def cell_number(text: str) -> float | None:
     """Return the finite number that the text spells, or None."""
-    text = text.strip().replace("−", "-")
-    if not _NUMBER.fullmatch(text):
+    try:
+        number = float(text.replace("−", "-"))
+    except ValueError:
         return None
-    number = float(text)
-    return number if math.isfinite(number) else None
+    # Python reads the id "12_3" as 123.
+    return number if math.isfinite(number) and "_" not in text else None
 
 
 def header_key(name: str) -> str:

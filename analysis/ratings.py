@@ -1,9 +1,18 @@
 """The ratings table: the one thing that passes from collection to analysis."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+
+LEFT_OUT_REASONS = ("control", "invalid", "excluded", "surplus", "abstained", "filtered", "blank")
+ROLE_COLUMNS = (
+    *("rater", "item", "system", "source", "assignment", "set", "seconds"),
+    *("control", "control_kind", "control_passed"),
+)
+"""The columns of `Ratings.rows` that have a fixed meaning."""
 
 
 class Kind(StrEnum):
@@ -40,7 +49,8 @@ class Ratings:
         rows: One row per rater and item. Always `rater` and `item`; where known `system`, `source`,
             `assignment`, `set` (the items compared at once), `seconds` (time per item), `control`
             (its group, blank for a real item), `control_kind` (`file`, `repeat` or `degraded`) and
-            `control_passed` (1, 0 or NaN). Then the input's other columns.
+            `control_passed` (1, 0 or NaN). Then the input's other columns. Names and other columns
+            are categoricals of text, missing where blank; times and metrics are floats.
         answers: One column per question, indexed like `rows`: floats for numeric kinds, otherwise
             text. Missing where there is no answer. Answers that were left out are still here.
         left_out: One categorical column per question, indexed like `rows`. Missing where the answer
@@ -57,3 +67,10 @@ class Ratings:
     questions: tuple[Question, ...]
     columns: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def subset(self, keep: NDArray[np.bool_]) -> "Ratings":
+        """Return the same table with only these rows."""
+        rows, answers, left_out = (
+            frame[keep].reset_index(drop=True) for frame in (self.rows, self.answers, self.left_out)
+        )
+        return replace(self, rows=rows, answers=answers, left_out=left_out)

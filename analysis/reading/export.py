@@ -1,0 +1,78 @@
+"""Evalsite's own export, which says itself what its questions are and what was left out."""
+
+import numpy as np
+
+from analysis.cells import header_key
+from analysis.ratings import Kind, Question
+from analysis.reading.layout import Layout, add_reason, no_reasons, read_reasons
+from analysis.reading.options import Options
+from analysis.reading.roles import find_roles
+from analysis.reading.sheet import Cells, Sheet
+from analysis.tables import find_column
+
+_ROLES = ("rater", "item", "system", "source", "text", "assignment", "set", "seconds")
+_LOWER_IS_BETTER = "lower_is_better"
+
+
+def is_export(sheet: Sheet) -> bool:
+    def has(*names: str) -> bool:
+        return all(find_column(sheet.frame, name) for name in names)
+
+    return has("rater", "assignment", "task", "item") and (
+        has("position", "wording") or bool(_questions(sheet))
+    )
+
+
+def export_layout(sheet: Sheet, options: Options) -> Layout:
+    own = {role: [role] for role in _ROLES if find_column(sheet.frame, role)}
+    layout = Layout(sheet, find_roles(sheet, options, own), [])
+    frame = sheet.frame.copy(deep=False)
+    for question, raw in _questions(sheet).items():
+        given, kept = sheet.cells(raw), sheet.cells(question)
+        stated = find_column(frame, f"{question}_left_out")
+        reasons = read_reasons(sheet, stated) if stated else no_reasons(len(sheet))
+        layout.answer_reasons[question] = add_reason(reasons, given.filled & ~kept.filled, "filtered")
+        # The question's own column wins, so a correction typed into it counts.
+        codes = np.where(kept.filled, kept.codes, np.where(given.filled, given.codes + len(kept.values), -1))
+        frame[question] = Cells.merged(codes, kept.values + given.values).categorical()
+        kind = find_column(frame, f"{question}_kind")
+        layout.declared[question] = _declared(sheet, question, kind)
+        layout.spent |= {raw, stated or raw, kind or raw}
+    chosen = [sheet.require(name, "--score") for name in options.score]
+    layout.questions = list(dict.fromkeys(chosen or layout.declared))
+
+    if left_out := find_column(frame, "left_out"):
+        layout.reasons = read_reasons(sheet, left_out)
+        layout.spent.add(left_out)
+        for mark in ("control", "control_kind", "control_passed"):
+            if column := find_column(frame, mark):
+                layout.marks[mark] = (
+                    sheet.checked_numbers(column, "It must be 1, 0 or blank.")
+                    if mark == "control_passed"
+                    else sheet.cells(column).categorical()
+                )
+                layout.spent.add(column)
+    layout.sheet = sheet.reshaped(frame)
+    return layout
+
+
+def _questions(sheet: Sheet) -> dict[str, str]:
+    """Each question's column, with its `_raw` column."""
+    pairs = {column: find_column(sheet.frame, f"{column}_raw") for column in sheet.columns}
+    return {column: raw for column, raw in pairs.items() if raw and header_key(column) not in _ROLES}
+
+
+def _declared(sheet: Sheet, question: str, column: str | None) -> Question:
+    if column is None or not (stated := sheet.cells(column).values):
+        return Question(question)
+    cells = sheet.cells(column)
+    known = (*Kind, _LOWER_IS_BETTER)
+    sheet.refuse(
+        column, cells.where(value not in known for value in stated), f"is not one of {', '.join(known)}."
+    )
+    sheet.refuse(
+        column, cells.codes > 0, f'differs from "{stated[0]}" above it, but a question has one kind.'
+    )
+    if stated[0] == _LOWER_IS_BETTER:
+        return Question(question, lower_is_better=True)
+    return Question(question, Kind(stated[0]))
