@@ -49,6 +49,11 @@ def header_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
+def loose_key(name: str) -> str:
+    """`_worker_id`, `Worker Id` and `WorkerId` are one name, and so are `Input.model` and `model`."""
+    return re.sub(r"^(input|answer)\.|[\W_]", "", header_key(name))
+
+
 def guard_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run. Numbers need none."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

@@ -61,8 +61,8 @@ class Comparison:
 
         codes, distinct = column.factorize()
         # A missing value has the code -1, which picks the last entry.
-        verdicts: NDArray[np.bool_] = np.array([*map(self.holds, distinct.tolist()), False])
-        return verdicts[codes]
+        verdicts = np.array([*map(self.holds, distinct.tolist()), False])
+        return np.asarray(verdicts[codes], dtype=bool)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.cells import header_key, loose_key
+from analysis.errors import InputError
+
 LEFT_OUT_REASONS = ("control", "invalid", "excluded", "surplus", "abstained", "filtered", "blank")
 ROLE_COLUMNS = (
     *("rater", "item", "system", "source", "assignment", "set", "seconds"),
@@ -67,6 +70,20 @@ class Ratings:
     questions: tuple[Question, ...]
     columns: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def column(self, name: str) -> str:
+        """Return the column of `rows` that a user means by a name: a role, or any column of the input.
+
+        Raises:
+            InputError: If there is none.
+        """
+        meant = {column: role for role, column in self.columns.items() if role in self.rows}
+        meant |= {column: column for column in self.rows.columns}
+        for key in (str, header_key, loose_key):
+            for spelling, column in meant.items():
+                if key(spelling) == key(name) != "":
+                    return column
+        raise InputError(f'No column is named "{name}". The columns are: {", ".join(self.rows.columns)}.')
 
     def subset(self, keep: NDArray[np.bool_]) -> "Ratings":
         """Return the same table with only these rows."""

@@ -81,18 +81,19 @@ def _find_separator(text: str, usual: str) -> str:
     csv.field_size_limit(2**31 - 1)
     sample = [line for line in islice(_lines(text), 5 * SAMPLE_ROWS) if line.strip()]
 
-    def fit(separator: str) -> tuple[bool, float, bool]:
+    def fit(separator: str) -> tuple[float, bool, int]:
         quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
         rows = csv.reader(sample, delimiter=separator, quoting=quoting, skipinitialspace=True)
         widths = [len(row) for row in rows]
-        if max(widths, default=0) < 2:
-            return False, 0.0, separator == usual
-        agreeing = Counter(width for width in widths if width > 1).most_common(1)[0][1] / len(widths)
-        # A separator that is in the first line beats one that is only in the sentences below it.
-        return widths[0] > 1 or agreeing > 0.5, agreeing + (widths[0] > 1) / 4, separator == usual
+        width, count = max(
+            Counter(n for n in widths if n > 1).items(), key=lambda pair: pair[1], default=(1, 0)
+        )
+        # If the first line lacks it, it may be only punctuation in a single column of sentences.
+        if not count or (widths[0] == 1 and (2 * count <= len(widths) or usual == "\t" != separator)):
+            return 0, separator == usual, 1
+        return count / len(widths), count == len(widths) and separator == usual, width
 
-    best = max(_SEPARATORS, key=fit)
-    return best if fit(best)[0] else usual
+    return max(_SEPARATORS, key=fit)
 
 
 def _tsv_is_quoted(text: str) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from analysis.cells import cell_text, guard_formula
 from analysis.errors import InputError
@@ -102,6 +103,8 @@ def _write_xlsx(path: Path, columns: Sequence[str], rows: Rows) -> int:
 
     def cell(value: object, column: str, number: int) -> object:
         value = _plain(value)
+        if type(value) is float and float(f"{value:.16g}") != value:
+            return literal(repr(value), "n")  # openpyxl would round off the last digit.
         # A spreadsheet keeps 15 digits, so a longer whole number, such as an id, goes in as text.
         if value is None or type(value) is float or (type(value) is int and abs(value) < 10**15):
             return value
@@ -111,11 +114,13 @@ def _write_xlsx(path: Path, columns: Sequence[str], rows: Rows) -> int:
                 f'row {number}, column "{column}" is longer than the {XLSX_CELL_LENGTH:,} characters '
                 "that an xlsx cell holds"
             )
-        if not text.startswith(("=", "#")):
-            return text or None
-        literal = WriteOnlyCell(sheet, text)
-        literal.data_type = "s"  # openpyxl would store a formula or an error value.
-        return literal
+        # openpyxl would store these as a formula or an error value.
+        return literal(text, "s") if text.startswith(("=", "#")) else text or None
+
+    def literal(text: str, data_type: Any) -> object:
+        exact = WriteOnlyCell(sheet, text)
+        exact.data_type = data_type
+        return exact
 
     if len(columns) > XLSX_COLUMNS:
         raise _TooLarge(f"an xlsx sheet holds at most {XLSX_COLUMNS:,} columns")

@@ -189,5 +189,5 @@ def _frame(columns: list[tuple[str, list[str]]], numbers: Sequence[int], header_
     blank = np.arange(len(numbers))
     for array in arrays.values():
         blank = blank[array[blank] == ""]
-    table = pd.DataFrame(arrays, index=pd.Index(numbers, dtype="int64"), dtype=str, copy=False)
+    table = pd.DataFrame(arrays, index=np.asarray(numbers, dtype=np.int64), dtype=str, copy=False)
     return table.drop(table.index[blank]) if len(blank) else table

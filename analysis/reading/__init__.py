@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.cells import loose_key
 from analysis.errors import InputError
 from analysis.ratings import LEFT_OUT_REASONS, ROLE_COLUMNS, Ratings
 from analysis.reading.export import export_layout, is_export
@@ -14,8 +15,8 @@ from analysis.reading.layout import Layout
 from analysis.reading.long import long_layout
 from analysis.reading.mturk import is_mturk, mturk_layout
 from analysis.reading.options import Options
-from analysis.reading.roles import identify
-from analysis.reading.sheet import Cells, Floats, Sheet, group_codes, is_constant_within, joined, loose_key
+from analysis.reading.roles import identify, split_items
+from analysis.reading.sheet import Cells, Floats, Sheet, group_codes, is_constant_within, joined
 from analysis.reading.wide import wide_layout
 from analysis.tables import read_table
 
@@ -47,6 +48,8 @@ def ratings_from_table(frame: pd.DataFrame, *, name: str = "the table", **option
     answered = np.logical_or.reduce([np.zeros(len(sheet), bool), *(each.reasons < 0 for each in answers)])
     counted = np.ones(len(sheet), dtype=bool) if layout.reasons is None else layout.reasons < 0
     names = identify(sheet, layout.roles, counted, answered)
+    if chosen.by:
+        split_items(sheet, names, chosen.by, counted)
     index = pd.RangeIndex(len(sheet))
     rows = pd.DataFrame(_row_columns(layout, names, chosen), index=index)
     roles = {role: column for role, column in layout.roles.items() if role in rows or role == "text"}
@@ -100,13 +103,13 @@ def _row_columns(layout: Layout, names: dict[str, Cells], options: Options) -> d
         columns["seconds"] = seconds
     columns |= layout.marks
 
-    for feature in options.features:
-        if feature.lower() not in columns:
-            sheet.require(feature, "--by or --match")
+    facts = [(options.by, "--by"), *((name, "--match") for name in options.features)]
+    named = {sheet.require(name, option) for name, option in facts if name and name.lower() not in columns}
     metrics = {sheet.require(metric, "--metric") for metric in options.metrics}
-    in_roles = {column for role, column in roles.items() if role in columns}
+    used = {column for role, column in roles.items() if role in columns}
+    used |= {*layout.spent, *layout.questions} - named - metrics
     for column in sheet.columns:
-        if column not in layout.spent and column not in in_roles and column not in layout.questions:
+        if column not in used:
             title = f"{column} (input)" if column in ROLE_COLUMNS else column
             columns[title] = (
                 sheet.checked_numbers(column, "A metric's scores must be numbers or blank.")

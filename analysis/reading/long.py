@@ -30,7 +30,7 @@ def long_layout(sheet: Sheet, options: Options) -> Layout:
             "found no column of raters. Name it with --rater, or use --wide if each rater has a column. "
             + sheet.listing()
         )
-    taken = sheet.find_each([*options.features, *options.metrics, *options.score, *options.labels])
+    taken = sheet.find_each([*options.described, *options.score, *options.labels])
     flag = _control_column(sheet, [*roles.values(), *taken])
     named = sheet.find_each(options.score)
     # A name in --score that is not a column may be a criterion, so the score column is still needed.

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.cells import cell_text, header_key
+from analysis.cells import cell_text, header_key, loose_key
 from analysis.reading.layout import Layout, add_reason, no_reasons
 from analysis.reading.options import Options
 from analysis.reading.questions import MOST_LABELS
 from analysis.reading.roles import USUAL_NAMES, find_roles
-from analysis.reading.sheet import Sheet, loose_key
+from analysis.reading.sheet import Sheet
 
 _QUESTION = "score"
 _USUAL_NAMES = {
@@ -61,7 +61,7 @@ def _about_assignment(sheet: Sheet, options: Options) -> list[str]:
         options.item,
         options.system,
         options.source,
-        *options.features,
+        *options.described,
         *options.keep_names,
     )
     found = (sheet.find([name]) for name in (*_KEPT, *named) if name)
@@ -128,7 +128,7 @@ def _rated_hits(sheet: Sheet, options: Options) -> Layout:
     )
     questions = [_answer_column(flat, name, "--score", answers) for name in options.score]
     if not questions:
-        named = flat.find_each([*options.features, *options.metrics])
+        named = flat.find_each([*options.described])
         questions = [name for name in answers if name not in named and _is_analysable(flat, name)]
         if skipped := [name for name in answers if name not in (*questions, *named)]:
             sheet.notes.append(f"Not analysed, as they are blank or free text: {', '.join(skipped)}.")

@@ -31,8 +31,10 @@ class Options:
     """Questions whose answers are categories without order, even if they look like numbers."""
     metrics: Sequence[str] = ()
     """Columns of automatic scores: they must be numbers, and are never questions."""
+    by: str | None = None
+    """The column that will be compared in place of the system. It is never a question."""
     features: Sequence[str] = ()
-    """Other columns that describe the item, such as those for `--by` and `--match`: never questions."""
+    """Other columns that describe the item, such as those for `--match`: never questions."""
 
     def __post_init__(self) -> None:
         for option in fields(self):
@@ -40,6 +42,11 @@ class Options:
                 given = getattr(self, option.name)
                 values = [given] if isinstance(given, str | int | float) else given or ()
                 object.__setattr__(self, option.name, tuple(map(cell_text, values)))
+
+    @property
+    def described(self) -> list[str]:
+        """The columns that the user has named as facts about the item."""
+        return [*filter(None, [self.by]), *self.features, *self.metrics]
 
     @property
     def keep_names(self) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from analysis.cells import header_key
+from analysis.cells import header_key, loose_key
 from analysis.ratings import Kind
 from analysis.reading.options import Options
 from analysis.reading.sheet import (
@@ -18,7 +18,6 @@ from analysis.reading.sheet import (
     first_rows,
     group_codes,
     is_constant_within,
-    loose_key,
 )
 
 _SCORE_NAMES = ("score", "rating", "raw_score")
@@ -99,7 +98,7 @@ def spread_criteria(
     sheet: Sheet, options: Options, roles: Mapping[str, str], score: str
 ) -> tuple[Sheet, list[str]] | None:
     """Turn a column that says which question a row answers into one column per question."""
-    named = sheet.find_each([*options.features, *options.keep_names])
+    named = sheet.find_each([*options.described, *options.keep_names])
     column = sheet.find(_CRITERION_NAMES, skip=[*roles.values(), score, *named])
     if column is None:
         return None

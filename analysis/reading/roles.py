@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from analysis.cells import header_key
+from analysis.cells import header_key, loose_key
 from analysis.reading.options import NO_COLUMN, Options
-from analysis.reading.sheet import Cells, Mask, Sheet, group_codes, is_constant_within, joined, loose_key
+from analysis.reading.sheet import Cells, Mask, Sheet, group_codes, is_constant_within, joined
 
 
 def _with_ids(names: str) -> list[str]:
@@ -111,3 +111,18 @@ def identify(sheet: Sheet, roles: Mapping[str, str], counted: Mask, answered: Ma
     if system and (unknown := np.count_nonzero(answered & ~system.filled)):
         sheet.notes.append(f'"{roles["system"]}" is blank in {unknown:,} of the rated rows.')
     return names
+
+
+def split_items(sheet: Sheet, names: dict[str, Cells], by: str, counted: Mask) -> None:
+    """Where the compared column tells versions of an item apart, as a system does, make each an item."""
+    column = sheet.find([by])
+    if column is None or "system" in names:
+        return
+    compared = sheet.cells(column)
+    within = (group_codes(names[role].codes[counted]) for role in ("item", "rater"))
+    if not any(is_constant_within(compared.codes[counted], groups) for groups in within):
+        sheet.notes.append(
+            f'Each "{column}" of an item is taken as an item of its own, with the same source.'
+        )
+        names.setdefault("source", names["item"])
+        names["item"] = joined(compared, names["item"])

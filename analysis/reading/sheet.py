@@ -10,23 +10,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.cells import cell_number, cell_text, header_key
+from analysis.cells import cell_number, cell_text, header_key, loose_key
 from analysis.errors import InputError
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
-Codes = NDArray[np.int64]
+Codes = NDArray[np.integer[Any]]
 
 NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "none"})
 """How R, Python and spreadsheets write a missing number."""
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-
-
-def loose_key(name: str) -> str:
-    """`_worker_id`, `Worker Id` and `WorkerId` are one name, and so are `Input.model` and `model`."""
-    return re.sub(r"^(input|answer)\.|[\W_]", "", header_key(name))
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,7 @@ class Cells:
         return cls.merged(codes, [cell_text(value).strip() for value in distinct.tolist()])
 
     @classmethod
-    def merged(cls, codes: NDArray[np.integer[Any]], texts: Iterable[str]) -> "Cells":
+    def merged(cls, codes: Codes, texts: Iterable[str]) -> "Cells":
         """Build from texts that may repeat or be blank."""
         places = {"": -1}
         recoded = [places.setdefault(text, len(places) - 1) for text in texts]
@@ -78,8 +73,8 @@ class Cells:
         """Categories are sorted, so that nothing downstream depends on the order of the rows."""
         order = sorted(range(len(self.values)), key=self.values.__getitem__)
         places = np.append(np.argsort(order), -1).astype(np.int64)
-        categories = pd.Index([self.values[place] for place in order], dtype=str)
-        return pd.Categorical.from_codes(places[self.codes], categories=categories)  # type: ignore[call-overload, no-any-return, unused-ignore]
+        categories: pd.Index[Any] = pd.Index([self.values[place] for place in order], dtype=str)
+        return pd.Categorical.from_codes(places[self.codes], categories=categories)
 
 
 def group_codes(*columns: Codes) -> Codes:

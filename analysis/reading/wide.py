@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from analysis.cells import loose_key
 from analysis.reading.layout import Layout
 from analysis.reading.options import Options
 from analysis.reading.roles import USUAL_NAMES, find_roles
-from analysis.reading.sheet import Cells, Sheet, loose_key
+from analysis.reading.sheet import Cells, Sheet
 
 _QUESTION = "score"
 _ITEM_NAMES = (*USUAL_NAMES["item"], "target", "subject", "subject_id", "case", "patient", "task", "id")
@@ -72,7 +73,7 @@ def _first_column_names_items(sheet: Sheet, roles: dict[str, str], options: Opti
 
 
 def _rater_columns(sheet: Sheet, roles: dict[str, str], options: Options) -> list[str]:
-    named = sheet.find_each([*options.features, *options.metrics, *options.keep_names])
+    named = sheet.find_each([*options.described, *options.keep_names])
     free = [column for column in sheet.columns if column not in (*roles.values(), *named)]
     answered = [
         column for column in free if loose_key(column) not in _SUMMARIES and sheet.cells(column).values
