@@ -1,0 +1,182 @@
+"""What the analysis found, in plain words. It claims no more than the tests support."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from analysis.ratings import Kind
+from analysis.report import wording
+from analysis.report.wording import counted, listed, number, percent
+from analysis.results import Analysis, Comparison, QuestionResult, Settings
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One question's answer, what more can be said, and what the reader must know before quoting it."""
+
+    question: str
+    headline: str
+    details: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+
+
+def conclusion(analysis: Analysis) -> list[str]:
+    """Return the conclusion as plain sentences: each question's finding and cautions, then the raters."""
+    sentences = []
+    for found in findings(analysis):
+        sentences.append(f"{wording.heading(found.question)}: {' '.join((found.headline, *found.details))}")
+        sentences += found.cautions
+    return [wording.printable(sentence) for sentence in (*sentences, *overall(analysis))]
+
+
+def findings(analysis: Analysis) -> list[Finding]:
+    return [_finding(analysis, result) for result in analysis.questions.values()]
+
+
+def overall(analysis: Analysis) -> list[str]:
+    """What holds for every question: whom the conclusion is about, and whether they can be trusted."""
+    if not analysis.questions:
+        return ["No question has answers that can be analysed: free text is only exported."]
+    if not analysis.raters:
+        return []
+    sentences = []
+    fixed = [result for result in analysis.questions.values() if result.method and result.method.raters_fixed]
+    if fixed:
+        scope = "" if len(fixed) == len(analysis.questions) else f" about {listed([q.name for q in fixed])}"
+        raters = max(result.raters for result in fixed)
+        these = "this one rater" if raters == 1 else "these raters"
+        sentences.append(
+            f"There are too few raters to generalise from: the conclusion{scope} holds for {these}."
+        )
+    return [*sentences, _doubtful_raters(analysis)]
+
+
+def _doubtful_raters(analysis: Analysis) -> str:
+    doubtful, total = len(analysis.doubtful), len(analysis.raters)
+    if not doubtful:
+        return "No rater was flagged as doubtful."
+    verb = "is" if doubtful == 1 else "are"
+    sentence = (
+        f"{doubtful:,} of {counted(total, 'rater')} {verb} doubtful ({listed(analysis.doubtful, 4)}); "
+        "nobody was dropped for it."
+    )
+    again = analysis.without_doubtful
+    if not again:
+        return sentence
+    if not any(outcome.order_changed or outcome.changed_pairs for outcome in again.values()):
+        return f"{sentence} Without them, the ranking and its significant differences stay the same."
+    return f"{sentence} Without them, the ranking or its significant differences change, as noted above."
+
+
+def _finding(analysis: Analysis, result: QuestionResult) -> Finding:
+    settings = analysis.settings
+    if not result.ratings:
+        return Finding(result.name, "No ratings count so far.")
+    scored = [system.system for system in result.systems if system.score is not None]
+    if result.method and len(scored) > 1:
+        headline, *details = _ranking(result, scored, settings)
+    else:
+        headline, *details = _description(result, settings)
+    cautions = []
+    if (losses := analysis.losses.get(result.name)) and losses.unequal:
+        cautions.append(losses.note)
+    if len(result.components) > 1:
+        groups = "; ".join(listed(group) for group in result.components[:6])
+        more = "; and others" if len(result.components) > 6 else ""
+        cautions.append(
+            f"The design does not link all the {wording.compared(settings)}s. Those in different groups "
+            f"cannot be compared: {groups}{more}."
+        )
+    if _agreement_is_low(result):
+        cautions.append(result.agreement.note)
+    elif result.agreement.alpha is not None:
+        details.append(f"Agreement between raters is α = {number(result.agreement.alpha)}.")
+    again = analysis.without_doubtful.get(result.name)
+    if again and (again.order_changed or again.changed_pairs):
+        cautions.append(again.note)
+    return Finding(result.name, headline, tuple(details), tuple(filter(None, cautions)))
+
+
+def _agreement_is_low(result: QuestionResult) -> bool:
+    return result.agreement.alpha is not None and result.agreement.alpha < 0.2
+
+
+def _description(result: QuestionResult, settings: Settings) -> list[str]:
+    size = f"{counted(result.ratings, 'rating')} of {counted(result.items, 'item')}"
+    noun = wording.compared(settings)
+    if result.options and result.kind in (Kind.LABEL, Kind.LABELS):
+        most = max(option.overall.value for option in result.options)
+        top = [f"“{option.option}”" for option in result.options if option.overall.value == most]
+        subject = "answer is" if len(top) == 1 else "answers are"
+        return [f"The most frequent {subject} {listed(top)}, in {percent(most)} of {size}."]
+    if result.mean is None:
+        sentences = [f"{size}."]
+    elif result.kind is Kind.SPANS:
+        sentences = [f"Raters marked {number(result.mean)} errors per item, over {size}."]
+    else:
+        sentences = [f"The mean is {number(result.mean)}, over {size}."]
+    if len(result.systems) == 1:
+        sentences.append(f"{result.systems[0].system} is the only {noun}, so there is nothing to compare.")
+    elif result.systems:
+        sentences.append(f"There are too few usable ratings to rank the {noun}s.")
+    return sentences
+
+
+def _ranking(result: QuestionResult, scored: list[str], settings: Settings) -> list[str]:
+    groups = [[name for name in scored if name in group] for group in result.components or (scored,)]
+    groups = [group for group in groups if len(group) > 1]
+    if not groups:
+        return [f"No two {wording.compared(settings)}s can be compared."]
+    sentences = []
+    for group in groups[:4]:
+        members = set(group)
+        pairs = [pair for pair in result.comparisons if pair.a in members and pair.b in members]
+        first, *rest = _verdict(result, group, pairs, settings)
+        among = f"Among {listed(group, 4)}: " if len(group) < len(result.systems) and len(group) > 2 else ""
+        sentences += [among + first, *rest]
+    return sentences
+
+
+def _verdict(
+    result: QuestionResult, names: list[str], pairs: Sequence[Comparison], settings: Settings
+) -> list[str]:
+    noun, best, worst = wording.compared(settings), names[0], names[-1]
+    differing = [pair for pair in pairs if pair.significant]
+    if all(pair.p is None for pair in pairs):
+        return [f"There are too few ratings to test whether the {noun}s differ."]
+    if len(names) == 2:
+        size = _difference(result, pairs[0], settings)
+        if differing:
+            return [f"{best} is significantly better than {worst}.", size]
+        return [
+            f"{best} and {worst} do not differ significantly.",
+            size,
+            "That does not show that they are equal.",
+        ]
+    if not differing:
+        return [
+            f"No two of the {len(names)} {noun}s differ significantly.",
+            f"{best} scores highest, but that may be chance. More ratings could still reveal differences.",
+        ]
+    level_with_best = [pair.b for pair in pairs if pair.a == best and not pair.significant]
+    beaten = len(names) - 1 - len(level_with_best)
+    if not level_with_best:
+        sentences = [f"{best} is best: significantly better than every other {noun}."]
+    else:
+        sentences = [f"{best} scores highest, but cannot be told apart from {listed(level_with_best)}."]
+        if beaten:
+            others = [pair.b for pair in differing if pair.a == best]
+            named = listed(others) if beaten <= 3 else f"the other {beaten}"
+            sentences.append(f"It is significantly better than {named}.")
+    if all(pair.significant for pair in pairs if pair.b == worst):
+        sentences.append(f"{worst} is significantly worse than all the rest.")
+    verb = "differs" if len(differing) == 1 else "differ"
+    return [*sentences, f"{len(differing):,} of the {len(pairs):,} pairs {verb} significantly."]
+
+
+def _difference(result: QuestionResult, pair: Comparison, settings: Settings) -> str:
+    unit = f" in {result.method.unit}" if result.method else ""
+    size = f"The difference{unit} is {number(pair.difference)}"
+    if pair.interval is None:
+        return f"{size}."
+    low, high = map(number, pair.interval)
+    return f"{size} ({wording.level(settings)} interval {low} to {high})."
