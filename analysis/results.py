@@ -128,6 +128,8 @@ class SystemResult:
         rank: The best and worst rank that the significant differences allow, from 1.
         cluster: WMT's cluster from 1, only under the rank-sum test.
         counts: How many ratings fall under each of `QuestionResult.bins`.
+        mean_interval: Around `mean`. It includes the raters' leniency and the sources' difficulty, which
+            cancel in a comparison, so it is often wider than `interval`.
     """
 
     system: str
@@ -140,6 +142,7 @@ class SystemResult:
     rank: tuple[int, int] | None = None
     cluster: int | None = None
     counts: tuple[int, ...] = ()
+    mean_interval: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -253,7 +256,7 @@ class QuestionResult:
 
     Attributes:
         ratings: Kept answers; `raters` and `items` are counted over these.
-        mean: The mean over items of the item's mean, where answers are numbers.
+        mean: The mean over items of the item's mean, where answers are numbers; see `mean_interval`.
         systems: Best first. For labels, which have no better or worse, by name and without scores.
         comparisons: Each pair of systems once, in the order of `systems`.
         method: None where no systems were scored.
@@ -293,6 +296,7 @@ class QuestionResult:
     raters_without_z: tuple[str, ...] = ()
     estimated: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    mean_interval: Interval | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Agreement between raters. Each function returns None where its figure is undefined."""

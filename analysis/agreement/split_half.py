@@ -1,0 +1,37 @@
+"""Split-half reliability."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.coding import count, first_rows, judgments, numbers, scored, sums
+
+MAX_SPLITS = 100
+WORK = 500_000
+
+
+def split_half(table: pd.DataFrame, *, seed: int = 0) -> float | None:
+    """Return the reliability of item means: 2r / (1 + r), the Spearman–Brown correction.
+
+    r is Pearson's correlation between the means of two random halves of each item's raters, averaged over
+    100 splits (fewer on large tables, where one is already precise). Needs three items with two raters.
+    """
+    table = scored(table)
+    judged = judgments(table.assign(score=numbers(table))).shared()
+    item, score = judged.item, judged.score
+    if count(item) < 3:
+        return None
+    raters, totals = judged.raters_per_item, sums(item, score)
+    place = np.arange(len(item)) - first_rows(item)[item]
+    random = np.random.default_rng(seed)
+    correlations = []
+    for _ in range(int(np.clip(WORK // len(item), 2, MAX_SPLITS))):
+        size = (raters + random.integers(2, size=len(raters))) // 2
+        shuffled = score[np.argsort(item + random.random(len(item)) / 2)]
+        half = sums(item, shuffled * (place < size[item]))
+        halves = np.array([half / size, (totals - half) / (raters - size)])
+        if np.ptp(halves, axis=1).min() > 1e-9 * np.abs(halves).max():
+            correlations.append(np.corrcoef(halves)[0, 1])
+    if not correlations:
+        return None
+    r = float(np.mean(correlations))
+    return max(2 * r / (1 + r), -1.0) if r > -1 else -1.0

@@ -1,0 +1,194 @@
+"""Integer codes for a table's columns, which the methods share.
+
+The methods take a long table with one row per rating: `rater`, `item` and `score`, and `system` or
+`source` where they need them. Codes follow sorted labels, so nothing depends on the order of rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from analysis.errors import InputError
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+
+
+def require(table: pd.DataFrame, *columns: str) -> None:
+    for column in columns:
+        if column not in table.columns:
+            present = ", ".join(map(str, table.columns))
+            raise InputError(f"There is no column '{column}'. The columns are: {present}.")
+
+
+def complete(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """Return the rows that have a value in each of the columns, which must exist."""
+    require(table, *columns)
+    present = np.ones(len(table), dtype=bool)
+    for column in columns:
+        present &= table[column].notna().to_numpy()
+    return table if present.all() else table[present]
+
+
+def numbers(table: pd.DataFrame, column: str = "score") -> Floats:
+    require(table, column)
+    try:
+        values = table[column].to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Column '{column}' must hold numbers: {error}.") from None
+    if np.isinf(values).any():
+        raise InputError(f"Column '{column}' holds an infinite number.")
+    return values
+
+
+def compact(keys: NDArray[Any]) -> Ints:
+    """Renumber keys as 0, 1, 2… in their sorted order."""
+    if len(keys) and keys.dtype.kind == "i" and keys.min() >= 0 and keys.max() < 8 * len(keys) + 1024:
+        used = np.zeros(int(keys.max()) + 1, dtype=bool)
+        used[keys] = True
+        return keys.astype(np.int64, copy=False) if used.all() else (np.cumsum(used) - 1)[keys]
+    return np.unique(keys, return_inverse=True)[1].astype(np.int64, copy=False)
+
+
+def codes(column: "pd.Series[Any]") -> Ints:
+    """Number a column's values in sorted order. Missing values share the last code."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        found = column.cat.codes.to_numpy(dtype=np.int64)
+    elif isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
+        return compact(column.to_numpy())
+    else:
+        found = pd.factorize(column, sort=True)[0]
+    return compact(np.where(found < 0, found.max(initial=0) + 1, found))
+
+
+def named_codes(column: "pd.Series[Any]") -> tuple[Ints, list[str]]:
+    """Return `codes`, and the name that each code stands for."""
+    found = codes(column)
+    return found, [str(name) for name in column.iloc[first_rows(found)].tolist()]
+
+
+def joint(first: Ints, *others: Ints) -> Ints:
+    """Number the combinations of several codes, in sorted order."""
+    for other in others:
+        first = compact(first * count(other) + other)
+    return first
+
+
+def joint_codes(table: pd.DataFrame, columns: Sequence[str]) -> Ints:
+    return joint(np.zeros(len(table), dtype=np.int64), *(codes(table[column]) for column in columns))
+
+
+def source_codes(table: pd.DataFrame) -> Ints:
+    """Number the sources. An item without one is a source of its own."""
+    items = codes(table["item"])
+    if "source" not in table.columns:
+        return items
+    sources = codes(table["source"])
+    return compact(np.where(table["source"].isna(), count(sources) + items, sources))
+
+
+def count(coded: Ints) -> int:
+    return int(coded.max(initial=-1)) + 1
+
+
+def first_rows(coded: Ints) -> Ints:
+    """Return the position of each code's first row."""
+    rows = np.zeros(count(coded), dtype=np.int64)
+    rows[coded[::-1]] = np.arange(len(coded))[::-1]
+    return rows
+
+
+def sums(groups: Ints, values: NDArray[Any], size: int = 0) -> Floats:
+    return np.bincount(groups, weights=values, minlength=size).astype(float, copy=False)
+
+
+def means(groups: Ints, values: Floats, size: int = 0) -> Floats:
+    """Return each group's mean, skipping NaN; NaN for a group with no value."""
+    known = ~np.isnan(values)
+    return ratio(sums(groups, np.where(known, values, 0), size), sums(groups, known, size))
+
+
+def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
+    """Divide, giving NaN where the divisor is zero."""
+    top, bottom = np.broadcast_arrays(top, bottom)
+    quotient: Floats = np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0)
+    return quotient
+
+
+def cross_table(rows: Ints, columns: Ints, values: NDArray[Any] | None = None, *, width: int = 0) -> Any:
+    """Return a sparse matrix of how often each row and column occur together, or of their values' sum."""
+    data = np.ones(len(rows)) if values is None else values.astype(float)
+    return sparse.csr_array((data, (rows, columns)), shape=(count(rows), max(width, count(columns))))
+
+
+@dataclass(frozen=True)
+class Judgments:
+    """One score for each rater of each item, sorted by item and then rater.
+
+    `row` is the position of one of the ratings behind each score, for looking up other columns.
+    """
+
+    item: Ints
+    rater: Ints
+    score: Floats
+    row: Ints
+
+    @property
+    def raters_per_item(self) -> Ints:
+        return np.bincount(self.item)
+
+    def shared(self) -> "Judgments":
+        """Keep the items that have two raters or more."""
+        keep = self.raters_per_item[self.item] > 1
+        if keep.all():
+            return self
+        return Judgments(
+            compact(self.item[keep]), compact(self.rater[keep]), self.score[keep], self.row[keep]
+        )
+
+
+def judgments(table: pd.DataFrame, item: Ints | None = None) -> Judgments:
+    """Merge each rater's repeats on an item: the mean of numbers, the most frequent of labels.
+
+    Labels become their codes. `item` replaces the table's own items. The table must have no gaps.
+    """
+    item = codes(table["item"]) if item is None else item
+    rater = codes(table["rater"])
+    numeric = is_numeric(table)
+    score = numbers(table) if numeric else codes(table["score"]).astype(float)
+    key = item * count(rater) + rater
+    if (np.diff(key) > 0).all():
+        return Judgments(item, rater, score, np.arange(len(key)))
+    key = compact(key)
+    row = first_rows(key)
+    if len(row) == len(key):
+        merged = score[row]
+    elif numeric:
+        # Rounded so that equal means tie, whatever the order in which they were added up.
+        merged = np.where(np.bincount(key) > 1, means(key, score).round(12), score[row])
+    else:
+        merged = modes(key, score)
+    return Judgments(item[row], rater[row], merged, row)
+
+
+def scored(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """Return the rows that have a rater, an item, a score and the other columns."""
+    return complete(table, "rater", "item", "score", *columns)
+
+
+def is_numeric(table: pd.DataFrame) -> bool:
+    return pd.api.types.is_numeric_dtype(table["score"])
+
+
+def modes(groups: Ints, values: Floats) -> Floats:
+    """Return each group's most frequent value; the lowest of them on a draw."""
+    cell = joint(groups, compact(values))
+    rows = first_rows(cell)
+    order = np.lexsort((-np.bincount(cell), groups[rows]))
+    return values[rows[order][first_rows(groups[rows][order])]]

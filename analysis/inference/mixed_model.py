@@ -1,0 +1,158 @@
+"""The default test: a linear mixed model of the ratings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.coding import (
+    Floats,
+    Ints,
+    codes,
+    compact,
+    count,
+    cross_table,
+    first_rows,
+    joint,
+    joint_codes,
+    judgments,
+    means,
+    named_codes,
+    numbers,
+    scored,
+    source_codes,
+    sums,
+)
+from analysis.inference.equations import Design
+from analysis.inference.estimates import MIN_RANDOM_RATERS, Estimates, centring
+from analysis.inference.linkage import components
+from analysis.inference.reml import fit_reml
+from analysis.orders.z_scores import with_z
+from analysis.results import Method
+
+EFFECT_NAMES = {"source": "sources", "item": "items", "rater_by_system": "each rater's taste in systems"}
+
+
+def mixed_model(
+    table: pd.DataFrame,
+    by: str = "system",
+    match: Sequence[str] = (),
+    *,
+    raw_unit: str | None = None,
+    seed: int = 0,
+) -> Estimates:
+    """Estimate the systems' scores by REML in the model
+
+        z = system + rater + source + item + rater × system + noise
+
+    Systems and raters have fixed effects, so a rater's leniency and the mix of systems they saw cancel.
+    The rest are random, and are left out where the design cannot tell them from the noise; so is
+    rater × system below five raters. Columns in `match` other than `source` are held equal.
+
+    In a balanced design a score is the system's mean z. Its error is that of its distance from the
+    average system. With `raw_unit`, the model is of the scores as they are, in that unit, and not of z.
+    """
+    held = [column for column in match if column != "source"]
+    table = scored(table if raw_unit else with_z(table), by)
+    response = numbers(table, "score" if raw_unit else "z")
+    system, names = named_codes(table[by])
+    usable = ~np.isnan(response)
+    table, system = table[usable].assign(score=response[usable]), system[usable]
+
+    source = source_codes(table)
+    judged = judgments(table, joint(source, codes(table["item"]), system, joint_codes(table, held)))
+    system, size = system[judged.row], len(names)
+    effects = {
+        "source": compact(source[judged.row]),
+        "item": judged.item,
+        "rater": judged.rater,
+        "rater_by_system": joint(judged.rater, system),
+    }
+    linked = component = components(system, judged.rater, size)
+    if held:
+        effects["stratum"] = joint_codes(table, held)[judged.row]
+        component = joint(linked, components(system, effects["stratum"], size))
+    systems_seen = np.bincount(judged.rater[first_rows(effects["rater_by_system"])])
+    raters_fixed = int((systems_seen > 1).sum()) < MIN_RANDOM_RATERS
+    random = _random_effects(effects, system, raters_fixed)
+
+    score = means(system[first_rows(judged.item)], means(judged.item, judged.score), size)
+    error, df = np.full((2, size, size), np.nan)
+    free = np.ones(size, dtype=bool)
+    free[first_rows(linked)] = False
+    variances: dict[str, float] = {}
+    exact = True
+    if count(component) < size:
+        design = Design(system, free, effects, ["rater", *random])
+        response = judged.score if raw_unit else _on_one_scale(judged.score, judged.rater, system, linked)
+        centre = centring(component)
+        if design.residual_df > 0:
+            fit = fit_reml(design, response, random, seed=seed)
+            score = score + centre @ (fit.effects - np.nan_to_num(score))
+            error, df = fit.errors(centre)
+            alone = np.bincount(component)[component] == 1
+            unknown = np.not_equal.outer(component, component) | alone
+            error[unknown] = df[unknown] = np.nan
+            variances, exact = fit.variances, design.exact
+    method = Method("mixed", raw_unit or "z", _describe(random, held, raw_unit), raters_fixed, variances)
+    return Estimates(tuple(names), score, error, df, component, method, exact)
+
+
+def _random_effects(effects: dict[str, Ints], system: Ints, raters_fixed: bool) -> list[str]:
+    """Choose the effects that differ from the systems, from each other and from the noise."""
+    ratings, systems = len(system), len(np.unique(system))
+    sources, items = count(effects["source"]), count(effects["item"])
+    source_cells = count(joint(effects["source"], system))
+    wanted = {
+        "source": 1 < sources < items and source_cells > systems,
+        "item": systems < items < ratings,
+        "rater_by_system": not raters_fixed and count(effects["rater_by_system"]) < ratings,
+        "stratum": "stratum" in effects,
+    }
+    return [name for name, present in wanted.items() if present]
+
+
+def _on_one_scale(z: Floats, rater: Ints, system: Ints, component: Ints) -> Floats:
+    """Undo the stretch that z gives to raters who saw a narrow mix of systems.
+
+    A rater's variance is noise plus the variance of the systems they saw, so dividing by it magnifies the
+    differences between similar systems. Each rater's z is multiplied by
+
+        √((noise + variance of their systems) / (noise + variance of all systems))
+
+    which is 1 when all raters saw the same mix. System effects and noise come from least squares, in turn.
+    """
+    size = len(component)
+    seen, totals = cross_table(rater, system, width=size), cross_table(rater, system, z, width=size)
+    ratings, per_system = np.bincount(rater), np.bincount(system, minlength=size)
+    mix = cross_table(rater, system, 1 / ratings[rater], width=size)
+    solver = np.linalg.pinv(np.diag(per_system) - (seen.T @ mix).toarray(), rcond=1e-10, hermitian=True)
+    deviations = (totals - cross_table(rater, system, means(rater, z)[rater], width=size)).T
+    squares = sums(rater, (z - means(rater, z)[rater]) ** 2)
+    group = component[system[first_rows(rater)]]
+    share = per_system / np.maximum(sums(component, per_system), 1)[component]
+
+    stretch = np.ones(len(ratings))
+    for _ in range(50):
+        evidence = deviations @ stretch
+        effect = solver @ evidence
+        noise = max((squares @ stretch**2 - effect @ evidence) / len(z), 0.01)
+        own = mix @ effect**2 - (mix @ effect) ** 2
+        overall = sums(component, share * effect**2) - sums(component, share * effect) ** 2
+        previous, stretch = stretch, np.sqrt((noise + own) / (noise + overall[group]))
+        if np.abs(stretch - previous).max() < 1e-6:
+            break
+    return z * stretch[rater]
+
+
+def _describe(random: list[str], held: list[str], raw_unit: str | None) -> str:
+    effects = [EFFECT_NAMES[name] for name in random if name in EFFECT_NAMES]
+    listed = " and ".join(filter(None, [", ".join(effects[:-1]), *effects[-1:]]))
+    return (
+        ("" if raw_unit else "Scores were standardised per rater, allowing for the mix of systems each saw. ")
+        + "Systems were compared in a linear mixed model fitted by REML, with fixed effects for systems"
+        + (", raters and the matched features" if held else " and raters")
+        + (f", and random effects for {listed}" if effects else "")
+        + ". Differences were tested by two-sided t-tests with Satterthwaite's degrees of freedom, and "
+        "p-values were corrected by Holm's method."
+    )

@@ -1,0 +1,159 @@
+"""From a method's estimates to the ordered systems, comparisons and caveats of a result."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+
+import numpy as np
+import pandas as pd
+
+from analysis.coding import Floats
+from analysis.inference.estimates import Estimates, holm, rank_ranges
+from analysis.results import (
+    Comparison,
+    PartialCounts,
+    QuestionResult,
+    SystemResult,
+    TotalCounts,
+    finite,
+    interval_of,
+)
+
+NAMES_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Which differences hold, as symmetric matrices over the systems of some `Estimates`."""
+
+    p: Floats
+    adjusted: Floats
+
+    @classmethod
+    def corrected(cls, estimates: Estimates) -> "Verdicts":
+        p = estimates.p_values()
+        return cls(p, holm(p))
+
+
+def ranked(
+    result: QuestionResult, estimates: Estimates, summary: pd.DataFrame, verdicts: Verdicts, level: float
+) -> QuestionResult:
+    """Add the systems, best first, and their comparisons. `summary` is as from `system_means`."""
+    names, score = estimates.systems, estimates.score
+    difference, margin = estimates.difference, estimates.margin(level)
+    significant = verdicts.adjusted <= 1 - level
+    ranks = rank_ranges(significant & (difference > 0))
+    facts = summary.loc[list(names)].to_dict("records")
+    turn = -1 if result.lower_is_better else 1
+
+    def standing(i: int) -> tuple[bool, float]:
+        unscored = bool(np.isnan(score[i]))
+        return unscored, -round(turn * facts[i]["mean"] if unscored else score[i], 12)
+
+    order = sorted(range(len(names)), key=standing)
+    systems = tuple(
+        SystemResult(
+            system=names[i],
+            items=int(facts[i]["items"]),
+            ratings=int(facts[i]["ratings"]),
+            mean=finite(facts[i]["mean"]),
+            z=finite(facts[i].get("z")),
+            score=finite(score[i]),
+            interval=interval_of(score[i] - margin[i, i], score[i] + margin[i, i]),
+            rank=(int(ranks[i, 0]), int(ranks[i, 1])),
+        )
+        for i in order
+    )
+    comparisons = tuple(
+        Comparison(
+            a=names[a],
+            b=names[b],
+            difference=finite(difference[a, b]),
+            interval=interval_of(difference[a, b] - margin[a, b], difference[a, b] + margin[a, b]),
+            p=finite(verdicts.p[a, b]),
+            p_adjusted=finite(verdicts.adjusted[a, b]),
+            significant=bool(significant[a, b]),
+        )
+        for a, b in combinations(order, 2)
+    )
+    groups: dict[int, list[str]] = {}
+    for i in order:
+        groups.setdefault(int(estimates.component[i]), []).append(names[i])
+    components = tuple(map(tuple, groups.values()))
+    marks = [
+        "≻" if significant[a, b] else "?" if np.isnan(verdicts.p[a, b]) else "≈" for a, b in pairwise(order)
+    ]
+    simulated = "The model's variances, and so its intervals and p-values, come from seeded Monte Carlo REML."
+    return replace(
+        result,
+        systems=systems,
+        comparisons=comparisons,
+        method=None if np.isnan(score).all() else estimates.method,
+        components=components,
+        order=_chain([names[i] for i in order], marks),
+        estimated=result.estimated + (() if estimates.exact else (simulated,)),
+        notes=result.notes + _caveats(estimates, components, tested=not np.isnan(verdicts.p).all()),
+    )
+
+
+def with_pair_counts(
+    result: QuestionResult,
+    partial: Callable[[str, str], PartialCounts],
+    total: Callable[[str, str], TotalCounts],
+    *,
+    exact: bool,
+) -> QuestionResult:
+    """Add the counts of pairs of items to each comparison, and the order that their majorities give."""
+    comparisons = tuple(
+        replace(c, partial=partial(c.a, c.b), total=total(c.a, c.b)) for c in result.comparisons
+    )
+    lead = {}
+    wins = dict.fromkeys((system.system for system in result.systems), 0)
+    for pair in comparisons:
+        if pair.partial != PartialCounts():
+            sign = int(np.sign(pair.partial.better - pair.partial.worse))
+            lead[pair.a, pair.b], lead[pair.b, pair.a] = sign, -sign
+            wins[pair.a] += sign
+            wins[pair.b] -= sign
+    names = sorted(wins, key=lambda name: -wins[name])
+    marks = [{1: "≻", 0: "≈", -1: "≺", None: "?"}[lead.get(pair)] for pair in pairwise(names)]
+    sampled = "The partial order's counts are estimated from a seeded sample of pairs of items."
+    return replace(
+        result,
+        comparisons=comparisons,
+        pair_order=_chain(names, marks),
+        estimated=result.estimated + (() if exact else (sampled,)),
+    )
+
+
+def listed(names: Sequence[str], separator: str = ", ") -> str:
+    rest = len(names) - NAMES_LISTED
+    return separator.join(names[:NAMES_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _chain(names: list[str], marks: list[str]) -> str:
+    return "".join(f"{name} {mark} " for name, mark in zip(names, marks, strict=False)) + "".join(names[-1:])
+
+
+def _caveats(
+    estimates: Estimates, components: tuple[tuple[str, ...], ...], *, tested: bool
+) -> tuple[str, ...]:
+    if len(estimates.systems) < 2:
+        return ("There is only one system, so there is nothing to compare.",)
+    if np.isnan(estimates.score).all():
+        return ("No rater's answers tell one system from another, so the systems cannot be compared.",)
+    notes = []
+    if len(components) > 1:
+        groups = listed([f"({listed(group)})" for group in components], "; ")
+        notes.append(
+            f"The design is disconnected: systems can be compared within these groups, but not between "
+            f"them: {groups}. Have some raters judge systems from different groups."
+        )
+    if not tested and len(components) < len(estimates.systems):
+        notes.append("There are too few ratings to test the differences between systems.")
+    if tested and estimates.method.raters_fixed:
+        notes.append(
+            "Fewer than five raters compared systems, so they are treated as fixed: the conclusion holds "
+            "for these raters, and may not for others."
+        )
+    return tuple(notes)

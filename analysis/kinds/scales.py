@@ -1,0 +1,104 @@
+"""Scales and sliders."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.coding import codes, count, joint, means, named_codes, numbers
+from analysis.inference.mixed_model import mixed_model
+from analysis.inference.rank_sum import clusters, rank_sum
+from analysis.kinds.descriptions import (
+    match_column,
+    of_systems,
+    with_agreement,
+    with_distribution,
+    with_means,
+    with_metrics,
+)
+from analysis.kinds.ranking import Verdicts, listed, ranked, with_pair_counts
+from analysis.orders.partial_order import partial_order
+from analysis.orders.total_order import total_order
+from analysis.orders.z_scores import system_means, z_scores
+from analysis.results import Method, QuestionResult, Settings, Test
+
+RANK_SUM = Method(
+    "rank-sum",
+    "z",
+    "Scores were standardised per rater and averaged per item, then per system. As in WMT, systems were "
+    "compared by one-sided Wilcoxon rank-sum tests on item z-scores, without correction, and a cluster ends "
+    "at a system that beats every one below it.",
+)
+
+
+def rank_scale(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
+    table = of_systems(_with_z(result, table))
+    if table.empty:
+        return result
+    summary = system_means(table)
+    held = [match_column(name) for name in settings.match or ()]
+    estimates = mixed_model(table, match=held, seed=settings.seed)
+    if settings.test == Test.MIXED:
+        return ranked(result, estimates, summary, Verdicts.corrected(estimates), settings.level)
+
+    names, z = list(estimates.systems), summary["z"].to_numpy()
+    one_sided = rank_sum(table).reindex(index=names, columns=names).to_numpy()
+    p = np.where(np.subtract.outer(z, z) > 0, one_sided, one_sided.T)
+    p = np.where(np.equal.outer(z, z), np.maximum(one_sided, one_sided.T), p)
+    p[np.isnan(estimates.difference)] = np.nan
+    blank = np.full(p.shape, np.nan)
+    estimates = replace(estimates, score=z, error=blank, df=blank, method=RANK_SUM, exact=True)
+    result = ranked(result, estimates, summary, Verdicts(p, p), settings.level)
+    order = [names.index(one.system) for one in result.systems]
+    cluster = clusters((p <= 1 - settings.level)[np.ix_(order, order)])
+    caution = (
+        "The rank-sum test is uncorrected and takes items as independent, so it finds too many differences. "
+        "Use it to compare with published tables, and the default test for new claims."
+    )
+    systems = tuple(replace(one, cluster=int(n)) for one, n in zip(result.systems, cluster, strict=True))
+    return replace(result, systems=systems, notes=(*result.notes, caution))
+
+
+def describe_scale(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
+    table = _with_z(result, table)
+    result = with_agreement(result, table, "interval", settings)
+    result = with_distribution(with_means(result, table, settings), table)
+    oriented = table.assign(score=-table["score"]) if result.lower_is_better else table
+    result = with_orders(result, oriented, settings)
+    has_z = table["z"].notna()
+    result = with_metrics(result, table.assign(score=table["z"]) if has_z.any() else oriented, settings)
+
+    rater, names = named_codes(table["rater"])
+    flat = tuple(names[i] for i in np.flatnonzero(np.isnan(means(rater, numbers(table, "z")))))
+    if not flat:
+        return result
+    note = (
+        f"No z-scores exist for {len(flat):,} of {len(names):,} raters, whose ratings do not vary: "
+        f"{listed(flat)}. Their ratings count in means, α and the partial order, but not in z, the total "
+        "order or the test."
+    )
+    return replace(result, raters_without_z=flat, notes=(*result.notes, note))
+
+
+def with_orders(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
+    """Add the counts of the partial and total orders, from a `score` and a `z` in which higher is better."""
+    if not result.comparisons:
+        return result
+    table = of_systems(table)
+    match = _default_match(table) if settings.match is None else settings.match
+    columns = [match_column(name) for name in match]
+    partial = partial_order(table, match=columns, seed=settings.seed)
+    total = total_order(table, match=columns, total=settings.total)
+    return with_pair_counts(replace(result, match=match), partial.counts, total.counts, exact=partial.exact)
+
+
+def _with_z(result: QuestionResult, table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(z=0 - z_scores(table) if result.lower_is_better else z_scores(table))
+
+
+def _default_match(table: pd.DataFrame) -> tuple[str, ...]:
+    if "source" not in table.columns:
+        return ()
+    table = table[table["source"].notna()]
+    source = codes(table["source"])
+    return ("source",) if count(joint(source, codes(table["system"]))) > count(source) else ()

@@ -1,0 +1,1 @@
+"""The orders of Pratapa and Choudhury (2021), "Comparing Grammatical Theories of Code-Mixing"."""
