@@ -104,21 +104,23 @@ def _hasse(result: QuestionResult, settings: Settings) -> Figure | None:
     if not wins:
         caption = "No difference among these is significant, so they share one box."
     caption += _only(_MOST_IN_HASSE, len(result.systems))
-    return Figure("hasse", "Hasse diagram", caption, lambda width: hasse_diagram(names, wins))
+    return Figure("hasse", "Hasse diagram", caption, partial(hasse_diagram, names, wins))
 
 
 def _pairwise(result: QuestionResult, settings: Settings) -> Figure | None:
     if all(pair.p is None for pair in result.comparisons):
         return None
     names = [row.system for row in result.systems]
-    caption = f"Each row's {wording.compared(settings)} against each column's, by the adjusted p."
+    caption = (
+        f"Each row's {wording.compared(settings)} against each column's. Columns are numbered like the rows."
+    )
     draw = partial(pairwise_grid, names[:_MOST_ROWS], _verdicts(result))
     return Figure("pairwise", "Pairwise results", caption + _only(_MOST_ROWS, len(names)), draw)
 
 
 def _distribution(result: QuestionResult, settings: Settings) -> Figure | None:
     rows = distribution(result)
-    if not rows or result.kind in (Kind.LABEL, Kind.LABELS):
+    if not rows or result.kind in (Kind.LABEL, Kind.LABELS, Kind.PREFERENCE):
         return None
     whose = f"each {wording.compared(settings)}'s" if len(rows) > 1 else "the"
     what = "number of errors" if result.kind is Kind.SPANS else "answer"

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from analysis.ratings import Kind
 from analysis.report import wording
 from analysis.report.wording import counted, listed, number, percent
-from analysis.results import Analysis, Comparison, QuestionResult, Settings
+from analysis.results import Analysis, Comparison, QuestionResult, Settings, Test
+
+_LOW_ALPHA = 0.1
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ def overall(analysis: Analysis) -> list[str]:
         sentences.append(
             f"There are too few raters to generalise from: the conclusion{scope} holds for {these}."
         )
+    if any(result.method and result.method.name == Test.RANK_SUM for result in analysis.questions.values()):
+        sentences.append(
+            "These verdicts are from WMT's rank-sum test, which is not corrected for the number of "
+            "comparisons and calls equal systems different too often."
+        )
     return [*sentences, _doubtful_raters(analysis)]
 
 
@@ -56,15 +63,23 @@ def _doubtful_raters(analysis: Analysis) -> str:
         return "No rater was flagged as doubtful."
     verb = "is" if doubtful == 1 else "are"
     sentence = (
-        f"{doubtful:,} of {counted(total, 'rater')} {verb} doubtful ({listed(analysis.doubtful, 4)}); "
-        "nobody was dropped for it."
+        f"{doubtful:,} of {counted(total, 'rater')} {verb} doubtful ({listed(analysis.doubtful, 4)}). "
+        "No rating was left out for that alone."
     )
     again = analysis.without_doubtful
     if not again:
         return sentence
-    if not any(outcome.order_changed or outcome.changed_pairs for outcome in again.values()):
+    reordered = [name for name, outcome in again.items() if outcome.order_changed]
+    changed = [
+        f"{counted(len(outcome.changed_pairs), 'pair')} for {name}"
+        for name, outcome in again.items()
+        if outcome.changed_pairs
+    ]
+    if not reordered and not changed:
         return f"{sentence} Without them, the ranking and its significant differences stay the same."
-    return f"{sentence} Without them, the ranking or its significant differences change, as noted above."
+    order = f"changes for {listed(reordered)}" if reordered else "stays the same"
+    verdicts = f"the test's verdict changes on {listed(changed)}" if changed else "no test's verdict changes"
+    return f"{sentence} Without them, the order {order}, and {verdicts}."
 
 
 def _finding(analysis: Analysis, result: QuestionResult) -> Finding:
@@ -86,18 +101,19 @@ def _finding(analysis: Analysis, result: QuestionResult) -> Finding:
             f"The design does not link all the {wording.compared(settings)}s. Those in different groups "
             f"cannot be compared: {groups}{more}."
         )
-    if _agreement_is_low(result):
-        cautions.append(result.agreement.note)
-    elif result.agreement.alpha is not None:
-        details.append(f"Agreement between raters is α = {number(result.agreement.alpha)}.")
+    if (alpha := result.agreement.alpha) is not None:
+        details.append(f"The raters' agreement (α) is {number(alpha)}.")
+        if alpha < _LOW_ALPHA:
+            cautions.append(result.agreement.note)
     again = analysis.without_doubtful.get(result.name)
-    if again and (again.order_changed or again.changed_pairs):
-        cautions.append(again.note)
+    if again and scored and any(scored[0] in pair for pair in again.changed_pairs):
+        cautions.append(f"This depends on the doubtful raters. {again.note}")
+    if result.method and 4 * len(result.raters_without_z) >= result.raters:
+        cautions.append(
+            f"The test leaves out {len(result.raters_without_z):,} of {counted(result.raters, 'rater')}, "
+            "whose answers to this question never vary."
+        )
     return Finding(result.name, headline, tuple(details), tuple(filter(None, cautions)))
-
-
-def _agreement_is_low(result: QuestionResult) -> bool:
-    return result.agreement.alpha is not None and result.agreement.alpha < 0.2
 
 
 def _description(result: QuestionResult, settings: Settings) -> list[str]:
@@ -107,7 +123,7 @@ def _description(result: QuestionResult, settings: Settings) -> list[str]:
         most = max(option.overall.value for option in result.options)
         top = [f"“{option.option}”" for option in result.options if option.overall.value == most]
         subject = "answer is" if len(top) == 1 else "answers are"
-        return [f"The most frequent {subject} {listed(top)}, in {percent(most)} of {size}."]
+        return [f"The most frequent {subject} {listed(top)}, in {percent(most)} of {size}.", *_spread(result)]
     if result.mean is None:
         sentences = [f"{size}."]
     elif result.kind is Kind.SPANS:
@@ -119,6 +135,16 @@ def _description(result: QuestionResult, settings: Settings) -> list[str]:
     elif result.systems:
         sentences.append(f"There are too few usable ratings to rank the {noun}s.")
     return sentences
+
+
+def _spread(result: QuestionResult) -> list[str]:
+    """How far the most frequent answer's share differs between systems, which is not tested."""
+    option = max(result.options, key=lambda option: option.overall.value)
+    shares = sorted(option.systems, key=lambda share: share.value)
+    if not shares or shares[0].value == shares[-1].value:
+        return []
+    low, high = (f"{percent(share.value)} for {share.system}" for share in (shares[0], shares[-1]))
+    return [f"The share of “{option.option}” runs from {low} to {high}."]
 
 
 def _ranking(result: QuestionResult, scored: list[str], settings: Settings) -> list[str]:
@@ -158,19 +184,21 @@ def _verdict(
             f"{best} scores highest, but that may be chance. More ratings could still reveal differences.",
         ]
     level_with_best = [pair.b for pair in pairs if pair.a == best and not pair.significant]
-    beaten = len(names) - 1 - len(level_with_best)
+    worst_is_clear = all(pair.significant for pair in pairs if pair.b == worst)
     if not level_with_best:
         sentences = [f"{best} is best: significantly better than every other {noun}."]
     else:
-        sentences = [f"{best} scores highest, but cannot be told apart from {listed(level_with_best)}."]
-        if beaten:
-            others = [pair.b for pair in differing if pair.a == best]
-            named = listed(others) if beaten <= 3 else f"the other {beaten}"
+        sentences = [f"{best} scores highest, but cannot be told apart from {listed(level_with_best, 4)}."]
+        others = [pair.b for pair in differing if pair.a == best]
+        if others and not (worst_is_clear and others == [worst]):
+            named = listed(others) if len(others) <= 3 else f"the other {len(others)} {noun}s"
             sentences.append(f"It is significantly better than {named}.")
-    if all(pair.significant for pair in pairs if pair.b == worst):
+    if worst_is_clear:
         sentences.append(f"{worst} is significantly worse than all the rest.")
+    if len(differing) == len(pairs):
+        return [sentences[0], f"Every pair differs significantly, and {worst} is last."]
     verb = "differs" if len(differing) == 1 else "differ"
-    return [*sentences, f"{len(differing):,} of the {len(pairs):,} pairs {verb} significantly."]
+    return [*sentences, f"In all, {len(differing):,} of the {len(pairs):,} pairs {verb} significantly."]
 
 
 def _difference(result: QuestionResult, pair: Comparison, settings: Settings) -> str:

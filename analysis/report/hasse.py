@@ -24,9 +24,7 @@ Wins = Set[tuple[str, str]]
 """Pairs whose first system is significantly better than the second."""
 
 _LINE_HEIGHT = 16
-_LAYER_GAP = 40
-_BOX_GAP = 12
-_WIDEST_NAME = 150
+_WIDEST_NAME = 190
 
 
 def hasse_edges(names: Sequence[str], wins: Wins) -> tuple[list[Group], list[tuple[Group, Group]]]:
@@ -67,17 +65,19 @@ class _Node:
         return _LINE_HEIGHT * len(self.names) + 10
 
 
-def hasse_diagram(names: Sequence[str], wins: Wins) -> Drawing:
+def hasse_diagram(names: Sequence[str], wins: Wins, width: float) -> Drawing:
+    """`width` only decides how far apart the boxes are: the drawing is as wide as they need."""
     layers = _layers(*hasse_edges(names, wins))
-    width = max(map(_span, layers)) + 8
-    _untangle(layers, width)
+    gap = max(10, min(44, *((width - 8 - _span(layer, 0)) / len(layer) for layer in layers)))
+    width = max(_span(layer, gap) for layer in layers) + 8
+    _untangle(layers, width, gap)
     drawing = Drawing(width, 4)
     bands: dict[_Node, tuple[float, float]] = {}
     for layer in layers:
         tallest = max(node.height for node in layer)
         bands |= dict.fromkeys(layer, (drawing.height, drawing.height + tallest))
-        drawing.height += tallest + _LAYER_GAP
-    drawing.height -= _LAYER_GAP - 4
+        leaving = sum(len(node.below) for node in layer)
+        drawing.height += tallest + (min(110, 30 + 4 * leaving) if leaving else 4)
 
     edges = []
     for node, (top, bottom) in bands.items():
@@ -113,18 +113,18 @@ def _layers(groups: list[Group], edges: list[tuple[Group, Group]]) -> list[list[
     return layers
 
 
-def _span(layer: list[_Node]) -> float:
-    return sum(node.width + _BOX_GAP for node in layer) - _BOX_GAP
+def _span(layer: list[_Node], gap: float) -> float:
+    return sum(node.width + gap for node in layer) - gap
 
 
-def _untangle(layers: list[list[_Node]], width: float) -> None:
+def _untangle(layers: list[list[_Node]], width: float, gap: float) -> None:
     """Sugiyama's barycentre rule: put each node near the mean of its neighbours, down and up a few times."""
 
     def place(layer: list[_Node]) -> None:
-        x = (width - _span(layer)) / 2
+        x = (width - _span(layer, gap)) / 2
         for node in layer:
             node.x = x + node.width / 2
-            x += node.width + _BOX_GAP
+            x += node.width + gap
 
     for layer in layers:
         place(layer)

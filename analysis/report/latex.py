@@ -148,7 +148,7 @@ def document(title: str, body: Sequence[str]) -> str:
         r"  \ifdim\wd0>\textwidth\sbox0{\resizebox{\textwidth}{!}{\usebox0}}\fi",
         r"  \ifdim\ht0>.85\textheight\resizebox{!}{.85\textheight}{\usebox0}\else\usebox0\fi}",
         r"\setlength{\belowcaptionskip}{6pt}",
-        r"\begin{document}",
+        r"\begin{document}\sloppy",
         rf"\section*{{{escape(title)}}}",
         *body,
         r"\end{document}",

@@ -26,12 +26,12 @@ def methods_paragraph(analysis: Analysis) -> str:
     sentences += _grouped({result.name: _left_out(analysis, result) for result in results})
     if lower := [result.name for result in results if result.lower_is_better]:
         sentences.append(f"Lower answers are better for {listed(lower, 99)}, so their scores were reversed.")
+    sentences += _grouped({result.name: result.method.description for result in results if result.method})
     if any(system.z is not None for result in results for system in result.systems):
         sentences.append(
-            "Ratings were standardised to z-scores for each rater and question, with the sample standard "
-            f"deviation. A {noun}'s mean and z are means over its items of the item's mean."
+            f"A {noun}'s mean and z are means over its items of the item's mean, with z-scores taken for "
+            "each rater and question by the sample standard deviation."
         )
-    sentences += _grouped({result.name: result.method.description for result in results if result.method})
     if settings.total is Total.SUM:
         sentences.append("Pairs of items were ordered by the sum of their z-scores.")
     if agreed := [_alpha(analysis, result) for result in results if result.agreement.alpha is not None]:
@@ -39,7 +39,7 @@ def methods_paragraph(analysis: Analysis) -> str:
     if doubtful := len(analysis.doubtful):
         checked = ", and the ranking was checked without them" if analysis.without_doubtful else ""
         sentences.append(
-            f"We flagged {counted(doubtful, 'rater')} as doubtful; their ratings were kept{checked}."
+            f"We flagged {counted(doubtful, 'rater')} as doubtful; the flag removed no ratings{checked}."
         )
     if estimated := list(dict.fromkeys(figure for result in results for figure in result.estimated)):
         sentences.append(f"These are seeded estimates: {'; '.join(each.rstrip('.') for each in estimated)}.")

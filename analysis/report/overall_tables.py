@@ -27,10 +27,9 @@ def agreement_table(analysis: Analysis) -> Table:
         Column("ci", f"{wording.level(analysis.settings)} CI", INTERVAL, lambda row: row.agreement.interval),
         Column("ci_level", "CI is for", TEXT, interval_level),
     ]
-    note = (
-        "Over the items with two raters or more: 1 is perfect agreement and 0 is chance. "
-        "Sign α asks only whether raters order pairs of items the same way."
-    )
+    note = "Over the items with two raters or more: 1 is perfect agreement and 0 is chance."
+    if any(row.alpha.sign is not None for row in analysis.questions.values()):
+        note += " Sign α counts only opposite orders of two items as disagreement, so many ties raise it."
     results = [
         row for row in analysis.questions.values() if any(a is not None for a in vars(row.alpha).values())
     ]
@@ -53,10 +52,16 @@ def reliability_table(analysis: Analysis) -> Table:
         Column("split_half", "Split-half", NUMBER, lambda row: row.agreement.split_half),
         Column("span_f1", "Span F1", NUMBER, lambda row: row.agreement.span_f1),
     ]
-    note = (
-        "κ counts only identical answers as agreement. ICC(·,1) is the reliability of one rating; "
-        "ICC(·,k) and split-half are that of an item's mean."
-    )
+    agreements = [row.agreement for row in analysis.questions.values()]
+    notes = {
+        "κ counts only identical answers as agreement.": any(
+            row.fleiss_kappa is not None or row.cohen_kappa is not None for row in agreements
+        ),
+        "ICC(·,1) is the reliability of one rating; ICC(·,k) and split-half are that of an item's mean.": any(
+            row.icc for row in agreements
+        ),
+    }
+    note = " ".join(text for text, applies in notes.items() if applies)
     results = [
         row for row in analysis.questions.values() if any(c.value(row) is not None for c in columns[1:])
     ]
@@ -96,7 +101,7 @@ def doubtful_table(raters: Sequence[RaterEvidence]) -> Table:
         Column("ratings", "Ratings", COUNT, lambda row: row.ratings),
         Column("reasons", "Why", TEXT, lambda row: " ".join(row.reasons)),
     ]
-    note = "A flag is a reason to look, not proof of bad work. These raters' answers are in every result."
+    note = "A flag is a reason to look, not proof of bad work. It leaves out no ratings by itself."
     return tabulate("doubtful-raters", "Doubtful raters", note, (row for row in raters if row.flags), columns)
 
 

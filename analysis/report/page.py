@@ -1,8 +1,8 @@
 """The report as one HTML page, without scripts or anything to load."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from analysis.report import wording
@@ -10,6 +10,9 @@ from analysis.report.contents import MOST_ROWS, Contents
 from analysis.report.figures import Figure
 from analysis.report.findings import findings, overall
 from analysis.report.methods import methods_paragraph
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 _PHONE_WIDTH = 330
 _SHRINKS_TO = 0.8
@@ -45,7 +48,9 @@ def _printable(value: object) -> object:
 
 
 @cache
-def _template() -> Template:
+def _template() -> "Template":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader("analysis.report", "."),
         autoescape=True,

@@ -54,7 +54,7 @@ def interval_plot(
     def x_of(value: float) -> float:
         return left + (value - low) / (high - low) * (right - left)
 
-    ticks, digits = _ticks(low, high, most=max(3, int((right - left) / 55)))
+    ticks, digits = _ticks(low, high, most=min(10, max(4, int((right - left) / 50))))
     drawing.add(Shapes([[(x_of(tick), top), (x_of(tick), bottom)] for tick in ticks], stroke=GRID))
     for tick in ticks:
         text = (
@@ -100,7 +100,8 @@ def histograms(rows: Sequence[tuple[str, Sequence[int]]], bins: Sequence[str], w
     bottom = 4 + step * len(rows)
     drawing = Drawing(width, bottom)
     left = _names(drawing, [name for name, _ in rows], 4 + 0.2 * step, step) if len(rows) > 1 else 2
-    column = (width - 2 - left) / len(bins)
+    column = min(96, (width - 2 - left) / len(bins))
+    drawing.width = width = left + column * len(bins) + 2
     shares = [[count / sum(counts) for count in counts] for _, counts in rows]
     with_figures = len(rows) <= 5 and column >= 32
     tallest = (step - (20 if with_figures else 4)) / max(map(max, shares))

@@ -60,15 +60,18 @@ def systems_table(result: QuestionResult, settings: Settings) -> Table:
     )
 
 
+def _row_title(result: QuestionResult, settings: Settings) -> str:
+    return wording.heading(settings.by) if result.systems else "Items"
+
+
 def _pair_columns() -> list[Column[Comparison]]:
     return [Column("a", "A", TEXT, lambda row: row.a), Column("b", "B", TEXT, lambda row: row.b)]
 
 
 def comparisons_table(pairs: Sequence[Comparison], settings: Settings) -> Table:
-    note = (
-        "The difference is A's score minus B's. Its interval and p are for that pair alone; "
-        "the adjusted p decides whether it is significant."
-    )
+    note = "The difference is A's score minus B's."
+    if any(pair.interval for pair in pairs):
+        note += " Its interval and p are for that pair alone; the adjusted p decides if it is significant."
     columns: list[Column[Comparison]] = [
         *_pair_columns(),
         Column("difference", "Difference", FINE_NUMBER, lambda row: row.difference),
@@ -123,7 +126,7 @@ def distribution_table(result: QuestionResult, settings: Settings) -> Table:
         return lambda row: row[1][place]
 
     columns: list[Column[tuple[str, Sequence[int]]]] = [
-        Column("system", wording.heading(settings.by), TEXT, lambda row: row[0]),
+        Column("system", _row_title(result, settings), TEXT, lambda row: row[0]),
         *(Column(label, label, COUNT, count_of(place)) for place, label in enumerate(result.bins)),
     ]
     return tabulate(
@@ -195,7 +198,9 @@ def losses_table(analysis: Analysis, name: str) -> Table:
     losses = analysis.losses[name]
     reasons = [reason for reason in LEFT_OUT_REASONS if losses.left_out.get(reason)]
     columns: list[Column[SystemLosses]] = [
-        Column("system", wording.heading(analysis.settings.by), TEXT, lambda row: row.system),
+        Column(
+            "system", _row_title(analysis.questions[name], analysis.settings), TEXT, lambda row: row.system
+        ),
         Column("kept", "Kept", COUNT, lambda row: row.kept),
         *(Column(reason, reason.capitalize(), COUNT, count_of(reason)) for reason in reasons),
         Column("share", "Lost", PERCENT, lambda row: row.share),

@@ -96,6 +96,7 @@ class _Printer:
 
     def __init__(self, console: Console) -> None:
         self.console = console
+        self.explained: set[str] = set()
 
     def text(self, text: str, style: str = "") -> Text:
         encoding = self.console.encoding
@@ -112,7 +113,8 @@ class _Printer:
     def table(self, table: Table, most: int = _MOST_ROWS) -> None:
         if not table:
             return
-        note = table.note
+        note = "" if table.note in self.explained else table.note
+        self.explained.add(table.note)
         if len(table.rows) > most:
             note += f" These are {most} of {len(table.rows):,} rows; --json and --out give all."
         rows = [[self.text(cell) for cell in row] for row in table.head(most).shown()]
@@ -134,4 +136,5 @@ class _Printer:
         self.console.print()
         self.line(table.title, "bold")
         self.console.print(shown, crop=False)
-        self.line(note, "dim")
+        if note:
+            self.line(note, "dim")

@@ -98,7 +98,7 @@ def _read(args: argparse.Namespace) -> tuple[Ratings, str, str | None]:
 
     study = get_study(args.study)
     ratings = ratings_from_table(ratings_frame(study), name=f"study {args.study}", **options)
-    return ratings, study.definition.title, "These ratings are simulated." if study.simulated else None
+    return ratings, study.title, study.notice
 
 
 def _match(args: argparse.Namespace) -> list[str]:

@@ -19,7 +19,7 @@ def full_export(systems=("good", "fair", "poor"), raters=6, sources=8, every_kin
             merits = [4.5 - 3 * place / len(systems) + chance.gauss(0, 0.7) for place in range(len(systems))]
             for place, system in enumerate([*systems, None]):
                 real = system is not None
-                item = {"item": f"i{source}-{place}", "position": place + 1, "set": source if real else None}
+                item = {"item": f"i{source}-{place}", "position": place + 1, "set": f"{source}-{real}"}
                 item |= {"text": f"text {source}", "system": system, "source": source if real else None}
                 answers = _answers(chance, merits, place if real else 0, every_kind)
                 marks = dict.fromkeys(MARKS) | {"left_out": "invalid" if careless else None}
