@@ -113,8 +113,8 @@ def _header_position(sample: list[list[str]], separator: str | None) -> int:
         set_apart = 0 in counts[position:first_full] and not _is_header_of(sample, position)
         if position == first_full or not (narrow or set_apart):
             break
-    below = {len(sample[later]) for later in used if later >= position}
-    if separator and position != used[0] and len(below) > 2:
+    wider_below = any(_filled(row[len(sample[position]) :]) for row in sample[position:])
+    if separator and wider_below and len(sample[used[0]]) == 1 and used[1:2] == [used[0] + 1]:
         return used[0]  # Not a title above a table, but one column of sentences with commas in them.
     return position
 

@@ -123,7 +123,9 @@ def _seconds_per_item(sheet: Sheet, column: str, names: dict[str, Cells]) -> Flo
     """A time that is the same throughout an assignment is the whole assignment's."""
     seconds, words = sheet.numbers(column)
     if words.any() or np.isnan(seconds).all() or np.nanmedian(seconds) > _A_WEEK:
-        return None  # Times of day, not durations.
+        if sheet.cells(column).values:
+            sheet.notes.append(f'"{column}" does not hold durations in seconds, so speed is not checked.')
+        return None
     if "assignment" not in names:
         return seconds
     turns = group_codes(names["rater"].codes, names["assignment"].codes)

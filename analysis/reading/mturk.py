@@ -148,7 +148,7 @@ def _answers(sheet: Sheet) -> dict[str, list[str]]:
         cells = sheet.cells(column)
         values: list[Any] = list(cells.values)
         group, _, option = name.rpartition(".")
-        if header_key(name) == "taskanswers":
+        if loose_key(name) == "taskanswers":
             values = list(map(_form_object, values))
             sheet.refuse(
                 column, cells.where(value is None for value in values), "is not a form's JSON answers."

@@ -1,5 +1,6 @@
 """Which column is the rater, the item, the system and the source."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -108,9 +109,17 @@ def identify(sheet: Sheet, roles: Mapping[str, str], counted: Mask, answered: Ma
         names["item"] = Cells(np.arange(len(sheet)), [f"row {number}" for number in range(1, len(sheet) + 1)])
     else:
         raise sheet.error(f"found no column that says what was rated. Name it with --item. {sheet.listing()}")
-    if system and (unknown := np.count_nonzero(answered & ~system.filled)):
-        sheet.notes.append(f'"{roles["system"]}" is blank in {unknown:,} of the rated rows.')
+    if system:
+        _note_odd_systems(sheet, roles["system"], system, answered)
     return names
+
+
+def _note_odd_systems(sheet: Sheet, column: str, system: Cells, answered: Mask) -> None:
+    spellings = Counter(name.casefold() for name in system.values)
+    if alike := sorted(name for name in system.values if spellings[name.casefold()] > 1):
+        sheet.notes.append(f"These systems differ only in case, and are kept apart: {', '.join(alike)}.")
+    if unknown := np.count_nonzero(answered & ~system.filled):
+        sheet.notes.append(f'"{column}" is blank in {unknown:,} of the rated rows.')
 
 
 def split_items(sheet: Sheet, names: dict[str, Cells], by: str, counted: Mask) -> None:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class Cells:
             codes, distinct = column.factorize()
         except TypeError:  # Lists cannot be hashed.
             codes, distinct = column.map(cell_text, na_action="ignore").factorize()
-        return cls.merged(codes, [cell_text(value).strip() for value in distinct.tolist()])
+        return cls.merged(codes, map(str.strip, map(cell_text, distinct.tolist())))
 
     @classmethod
     def merged(cls, codes: Codes, texts: Iterable[str]) -> "Cells":
@@ -55,6 +56,7 @@ class Cells:
         """Spread one verdict for each of `values` over the rows. A blank is False."""
         return np.array([*verdicts, False], dtype=bool)[self.codes]
 
+    @cached_property
     def numbers(self) -> Floats:
         """NaN where a cell is not a number. A decimal comma counts, unless it could mark thousands."""
         parsed = list(map(cell_number, self.values))
@@ -66,8 +68,9 @@ class Cells:
         return np.array([*parsed, None], dtype=np.float64)[self.codes]
 
     def normalized(self) -> "Cells":
-        """Treat "é" as one name whether it was saved as one character or two."""
-        return Cells.merged(self.codes, (unicodedata.normalize("NFC", value) for value in self.values))
+        """Make one name of those that look the same: any kind of space, and "é" as one character or two."""
+        names = [unicodedata.normalize("NFC", " ".join(value.split())) for value in self.values]
+        return self if names == self.values else Cells.merged(self.codes, names)
 
     def categorical(self) -> pd.Categorical:
         """Categories are sorted, so that nothing downstream depends on the order of the rows."""
@@ -182,7 +185,7 @@ class Sheet:
             numbers = series.to_numpy(dtype=np.float64, na_value=np.nan)
             return np.where(np.isinf(numbers), np.nan, numbers), np.isinf(numbers)
         cells = self.cells(column)
-        numbers = cells.numbers()
+        numbers = cells.numbers
         words = cells.filled & np.isnan(numbers)
         if words.any():
             words &= ~cells.where(value.casefold() in NO_NUMBER for value in cells.values)

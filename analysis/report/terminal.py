@@ -99,8 +99,7 @@ class _Printer:
         self.explained: set[str] = set()
 
     def text(self, text: str, style: str = "") -> Text:
-        encoding = self.console.encoding
-        return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
+        return Text(printable(text), style)
 
     def line(self, text: str, style: str = "", lead: str = "") -> None:
         line = Text.assemble(self.text(lead, "bold"), " " * bool(lead), self.text(text, style))

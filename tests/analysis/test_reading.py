@@ -116,6 +116,12 @@ def test_segments_are_numbered_within_documents(read):
     assert rows["source"].nunique() == 2
 
 
+def test_a_no_break_space_is_a_space_but_another_case_is_only_noted(read):
+    ratings = read("rater,item,system,label / a,1,X,very good / a,2,x,very\u00a0good")
+    assert ratings.answers["label"].tolist() == ["very good"] * 2
+    assert ratings.notes == ("These systems differ only in case, and are kept apart: X, x.",)
+
+
 def test_two_spellings_of_an_accent_are_one_system(read):
     rows = read("rater,item,system,score / a,1,Caf\u00e9,3 / a,2,Cafe\u0301,4").rows
     assert rows["system"].tolist() == ["Café", "Café"]

@@ -1,5 +1,6 @@
 import csv
 import html
+import io
 import json
 import re
 import shlex
@@ -166,6 +167,12 @@ def test_bad_input_gives_one_line_and_no_report(small, capsys):
         r'evalsite: .*small\.csv, row 3, column "natural": "three" is not a number.*\n', captured.err
     )
     assert not (small.parent / "out").exists()
+
+
+def test_output_is_utf8_whatever_the_locale(small, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True))
+    assert main(["analyze", str(small)]) == 0
+    assert "Krippendorff's α" in sys.stdout.buffer.getvalue().decode()
 
 
 def test_a_file_is_analysed_without_loading_what_it_does_not_need(small):
