@@ -25,11 +25,6 @@ _YES, _NO = {"true", "yes", "1"}, {"false", "no", "0"}
 
 def long_layout(sheet: Sheet, options: Options) -> Layout:
     roles = find_roles(sheet, options, USUAL_NAMES)
-    if "rater" not in roles:
-        raise sheet.error(
-            "found no column of raters. Name it with --rater, or use --wide if each rater has a column. "
-            + sheet.listing()
-        )
     taken = sheet.find_each([*options.described, *options.score, *options.labels])
     flag = _control_column(sheet, [*roles.values(), *taken])
     named = sheet.find_each(options.score)

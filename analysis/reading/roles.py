@@ -51,8 +51,15 @@ def find_roles(sheet: Sheet, options: Options, usual: Mapping[str, Sequence[str]
     for role, names in usual.items():
         if given.get(role) is None and (column := sheet.find(names, skip=[*roles.values(), *answers])):
             roles[role] = column
+    if "rater" in usual and "rater" not in roles:
+        raise sheet.error(
+            "found no column of raters. Name it with --rater, or use --wide if each rater has a column. "
+            + sheet.listing()
+        )
     if usual is not USUAL_NAMES:
         return roles
+    if "text" in roles and roles.keys() & {"item", "source"} and _starts_with_numbers(sheet, roles["text"]):
+        del roles["text"]  # A "translation" or "summary" that holds numbers is a question.
     taken = [*roles.values(), *answers]
     if not roles.keys() & {"item", "source", "text"} and options.item is None:
         roles |= {"item": column} if (column := sheet.find(_LAST_RESORT_ITEMS, skip=taken)) else {}
@@ -60,6 +67,10 @@ def find_roles(sheet: Sheet, options: Options, usual: Mapping[str, Sequence[str]
         # Segments are often numbered afresh in each document.
         roles |= {"document": column} if (column := sheet.find(_DOCUMENTS, skip=taken)) else {}
     return roles
+
+
+def _starts_with_numbers(sheet: Sheet, column: str) -> bool:
+    return sheet.reshaped(sheet.frame[[column]].head(100)).is_mostly_numbers(column)
 
 
 def identify(sheet: Sheet, roles: Mapping[str, str], counted: Mask, answered: Mask) -> dict[str, Cells]:

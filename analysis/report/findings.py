@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from analysis.ratings import Kind
 from analysis.report import wording
 from analysis.report.wording import counted, listed, number, percent
-from analysis.results import Analysis, Comparison, QuestionResult, Settings, Test
+from analysis.results import Analysis, Comparison, Interval, QuestionResult, Settings, Test
 
 _LOW_ALPHA = 0.1
 
@@ -98,7 +98,7 @@ def _finding(analysis: Analysis, result: QuestionResult) -> Finding:
         groups = "; ".join(listed(group) for group in result.components[:6])
         more = "; and others" if len(result.components) > 6 else ""
         cautions.append(
-            f"The design does not link all the {wording.compared(settings)}s. Those in different groups "
+            f"The design does not link these groups, so {wording.compared(settings)}s in different ones "
             f"cannot be compared: {groups}{more}."
         )
     if (alpha := result.agreement.alpha) is not None:
@@ -124,12 +124,13 @@ def _description(result: QuestionResult, settings: Settings) -> list[str]:
         top = [f"“{option.option}”" for option in result.options if option.overall.value == most]
         subject = "answer is" if len(top) == 1 else "answers are"
         return [f"The most frequent {subject} {listed(top)}, in {percent(most)} of {size}.", *_spread(result)]
+    mean = number(result.mean) + _within(result.mean_interval, settings)
     if result.mean is None:
         sentences = [f"{size}."]
     elif result.kind is Kind.SPANS:
-        sentences = [f"Raters marked {number(result.mean)} errors per item, over {size}."]
+        sentences = [f"Raters marked a mean of {mean} errors per item, over {size}."]
     else:
-        sentences = [f"The mean is {number(result.mean)}, over {size}."]
+        sentences = [f"The mean is {mean}, over {size}."]
     if len(result.systems) == 1:
         sentences.append(f"{result.systems[0].system} is the only {noun}, so there is nothing to compare.")
     elif result.systems:
@@ -152,12 +153,13 @@ def _ranking(result: QuestionResult, scored: list[str], settings: Settings) -> l
     groups = [group for group in groups if len(group) > 1]
     if not groups:
         return [f"No two {wording.compared(settings)}s can be compared."]
-    sentences = []
+    linked = len(result.components) <= 1
+    sentences = [] if linked else [f"The {wording.compared(settings)}s cannot all be compared."]
     for group in groups[:4]:
         members = set(group)
         pairs = [pair for pair in result.comparisons if pair.a in members and pair.b in members]
         first, *rest = _verdict(result, group, pairs, settings)
-        among = f"Among {listed(group, 4)}: " if len(group) < len(result.systems) and len(group) > 2 else ""
+        among = "" if linked or len(group) == 2 else f"Among {listed(group, 4)} alone: "
         sentences += [among + first, *rest]
     return sentences
 
@@ -203,8 +205,10 @@ def _verdict(
 
 def _difference(result: QuestionResult, pair: Comparison, settings: Settings) -> str:
     unit = f" in {result.method.unit}" if result.method else ""
-    size = f"The difference{unit} is {number(pair.difference)}"
-    if pair.interval is None:
-        return f"{size}."
-    low, high = map(number, pair.interval)
-    return f"{size} ({wording.level(settings)} interval {low} to {high})."
+    return f"The difference{unit} is {number(pair.difference)}{_within(pair.interval, settings)}."
+
+
+def _within(interval: Interval | None, settings: Settings) -> str:
+    if interval is None:
+        return ""
+    return f" ({wording.level(settings)} interval {number(interval[0])} to {number(interval[1])})"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 _PHONE_WIDTH = 330
-_SHRINKS_TO = 0.8
+_SHRINKS_TO = 0.7
 """A drawing that would have to be smaller than this to fit scrolls instead."""
 
 

@@ -52,6 +52,7 @@ def systems_table(result: QuestionResult, settings: Settings) -> Table:
         Column("interval", f"{wording.level(settings)} interval", INTERVAL, lambda row: row.interval),
         Column("z", "z", FINE_NUMBER, lambda row: row.z),
         Column("mean", _MEAN_TITLES.get(result.kind, "Mean"), NUMBER, lambda row: row.mean),
+        Column("mean_interval", "Its interval", INTERVAL, lambda row: row.mean_interval),
         Column("items", "Items", COUNT, lambda row: row.items),
         Column("ratings", "Ratings", COUNT, lambda row: row.ratings),
     ]

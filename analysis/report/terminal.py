@@ -62,7 +62,8 @@ def _print_question(printer: "_Printer", analysis: Analysis, result: QuestionRes
     printer.heading(result.name)
     sizes = ((result.ratings, "rating"), (result.items, "item"), (result.raters, "rater"))
     printer.line(", ".join(counted(*size) for size in sizes))
-    printer.table(systems_table(result, settings))
+    systems = systems_table(result, settings)
+    printer.table(systems.without("mean_interval") if result.method else systems)
     if not result.systems and not result.options:
         printer.table(distribution_table(result, settings))
     printer.table(options_table(result, settings))

@@ -145,6 +145,10 @@ def test_ids_times_and_facts_about_items_or_raters_are_not_questions():
     assert "Not taken as questions: length, experience." in ratings.notes[0]
 
 
+def test_a_column_with_the_name_of_a_text_but_numbers_in_it_is_a_question(read):
+    assert names(read("rater,item,translation,fluency / a,1,3,4")) == ["translation", "fluency"]
+
+
 def test_a_column_of_criteria_becomes_questions(read):
     text = "rater,item,criterion,score / a,1,fluency,3 / a,1,adequacy,5 / a,2,fluency,2"
     assert read(text).answers.fillna(-1).to_dict("list") == {"adequacy": [5, -1], "fluency": [3, 2]}

@@ -94,6 +94,7 @@ def test_the_conclusion_claims_what_the_tests_show_and_no_more(names, differing,
 def test_the_conclusion_never_ranks_across_a_disconnected_design():
     text = " ".join(conclusion(ranked("ABCD", "AB", groups=["AB", "CD"])))
     assert "A is significantly better than B." in text
+    assert text.startswith("Fluency: The systems cannot all be compared.")
     assert "C and D do not differ significantly." in text
     assert "cannot be compared: A and B; C and D." in text
     assert "best" not in text

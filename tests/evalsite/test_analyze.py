@@ -2,6 +2,7 @@ import csv
 import html
 import io
 import json
+import random
 import re
 import shlex
 import subprocess
@@ -10,6 +11,10 @@ import sys
 import pytest
 
 from analysis.table_writer import write_table
+from annotations.domain.assignments import claim, submit
+from annotations.domain.export import export_ratings
+from annotations.domain.raters import start
+from annotations.domain.studies import create_from_file
 from evalsite.cli import main
 from tests.analysis.exports import default_export, full_export
 from tests.needs import ROOT, shared_data
@@ -185,3 +190,45 @@ def test_a_file_is_analysed_without_loading_what_it_does_not_need(small):
         [sys.executable, "-c", code, small], capture_output=True, text=True, cwd=ROOT, check=False
     )
     assert (done.returncode, done.stderr) == (0, "")
+
+
+STUDY = """
+title: Simulated pilot
+slug: pilot
+items: {file: items.csv}
+questions:
+  - {name: understood, prompt: Clear, options: {1: No, 2: Yes}}
+  - name: natural
+    prompt: Natural
+    options: {0: Unsure, 1: No, 2: So-so, 3: Yes}
+    abstain: 0
+    keep_if: understood > 1
+controls:
+  - {name: noise, file: noise.csv, per_task: 1}
+task: {items: 4, ratings: 3}
+"""
+
+
+@pytest.mark.django_db
+def test_a_stored_study_and_its_exports_give_the_same_results(analyze, tmp_path):
+    items = [f"sentence {n},{'XY'[n % 2]},{n // 2},{n}" for n in range(12)]
+    (tmp_path / "items.csv").write_text("\n".join(["text,system,source,length", *items]))
+    (tmp_path / "noise.csv").write_text("text\nzzz\n")
+    (tmp_path / "study.yaml").write_text(STUDY)
+    study, _ = create_from_file(tmp_path / "study.yaml")
+    assert analyze("--study", "pilot")["questions"]["natural"]["ratings"] == 0
+
+    chance = random.Random(0)
+    for key in "abc":
+        rater = start(study, None, key, agreed=True)
+        while assignment := claim(study, rater):
+            form = {f"{place}-understood": [chance.choice("1222")] for place in range(1, 6)}
+            form |= {f"{place}-natural": [chance.choice("0123")] for place in range(1, 6)}
+            assert submit(study, assignment, form) is None
+
+    stored = analyze("--study", "pilot", "--out", tmp_path / "report")["questions"]
+    assert stored["understood"]["ratings"] == 36
+    assert "Simulated pilot" in (tmp_path / "report/report.html").read_text(encoding="utf-8")
+    for name, everything in (("default.csv", False), ("all.xlsx", True)):
+        export_ratings(study, tmp_path / name, everything=everything)
+        assert analyze(tmp_path / name)["questions"] == stored
