@@ -12,7 +12,7 @@ install: .venv/.installed
 	touch $@
 
 demo: install
-	$(BIN)/evalsite demo --port $(PORT)
+	EVALSITE_HOME="$${EVALSITE_HOME:-.demo}" $(BIN)/evalsite demo --port $(PORT)
 
 test: install
 	$(BIN)/pytest

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -21,6 +22,8 @@ DJANGO_COMMANDS = ("check", "dbshell", "makemigrations", "migrate", "shell", "sh
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # The C locale has no α, and JSON is UTF-8.
     try:
         if argv and argv[0] in DJANGO_COMMANDS:
             from django.core.management import execute_from_command_line

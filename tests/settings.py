@@ -7,5 +7,9 @@ import tempfile
 
 os.environ["EVALSITE_HOME"] = tempfile.mkdtemp(prefix="evalsite-tests-")
 atexit.register(shutil.rmtree, os.environ["EVALSITE_HOME"], ignore_errors=True)
+for name in ("EVALSITE_URL", "DATABASE_URL", "REDIS_URL", "EMAIL_HOST"):
+    os.environ.pop(name, None)  # Tests must never reach a real installation.
 
-SECRET_KEY = "tests"
+from evalsite.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

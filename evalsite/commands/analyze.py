@@ -1,7 +1,6 @@
 """`evalsite analyze`: tables in the terminal, JSON, and a report."""
 
 import argparse
-import io
 import shlex
 import sys
 from dataclasses import fields
@@ -66,8 +65,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from analysis.pipeline import analyze
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # A pipe on Windows, or the C locale, has no α.
     ratings, title, notice = _read(args)
     analysis = analyze(ratings, _settings(args, ratings))
     page = None

@@ -1,0 +1,60 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
+
+from annotations.api import collection, people, results, studies
+from annotations.models import Study
+
+_study = [
+    path("", studies.OneStudy.as_view()),
+    path("open/", studies.Open.as_view()),
+    path("pause/", studies.SetMode.as_view(mode=Study.Mode.PAUSED)),
+    path("resume/", studies.SetMode.as_view(mode=Study.Mode.OPEN)),
+    path("close/", studies.SetMode.as_view(mode=Study.Mode.CLOSED)),
+    path("copy/", studies.Copy.as_view()),
+    path("study-file/", studies.StudyFile.as_view()),
+    path("bundle/", studies.Bundle.as_view()),
+    path("files/", studies.Files.as_view()),
+    path("quote/", studies.Quote.as_view()),
+    path("preview/", studies.Preview.as_view()),
+    path("revisions/", studies.Revisions.as_view()),
+    path("items/", collection.Items.as_view()),
+    path("items/<int:number>/", collection.OneItem.as_view()),
+    path("items/<int:number>/ratings/", collection.ItemRatings.as_view()),
+    path("items/<int:number>/suspend/", collection.ControlRuling.as_view()),
+    path("items/<int:number>/reinstate/", collection.ControlRuling.as_view(takes_out=False)),
+    path("tasks/", collection.Tasks.as_view()),
+    path("tasks/<int:number>/offer/", collection.OfferAgain.as_view()),
+    path("raters/", collection.Raters.as_view()),
+    path("raters/<slug:name>/", collection.OneRater.as_view()),
+    path("raters/<slug:name>/exclude/", collection.RaterRuling.as_view()),
+    path("raters/<slug:name>/restore/", collection.RaterRuling.as_view(takes_out=False)),
+    path("rater-links/", collection.RaterLinks.as_view()),
+    path("assignments/", collection.Assignments.as_view()),
+    path("assignments/<int:id>/", collection.OneAssignment.as_view()),
+    path("assignments/<int:id>/ratings/", collection.AssignmentRatings.as_view()),
+    path("assignments/<int:id>/exclude/", collection.AssignmentRuling.as_view()),
+    path("assignments/<int:id>/restore/", collection.AssignmentRuling.as_view(takes_out=False)),
+    path("decisions/", collection.Decisions.as_view()),
+    path("problems/", collection.Problems.as_view()),
+    path("ratings/", results.Ratings.as_view()),
+    path("results/", results.LatestResults.as_view()),
+    path("report/", results.Report.as_view()),
+    path("report/files/", results.ReportFiles.as_view()),
+    path("exports/", results.Exports.as_view()),
+    path("jobs/", results.Jobs.as_view()),
+    path("jobs/<int:id>/", results.OneJob.as_view()),
+    path("jobs/<int:id>/file/", results.JobFile.as_view()),
+    path("members/", people.Members.as_view()),
+    path("members/<str:name>/", people.OneMember.as_view()),
+    path("invitations/", people.Invitations.as_view()),
+    path("invitations/<int:id>/", people.OneInvitation.as_view()),
+]
+
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view()),
+    path("account/", people.Account.as_view()),
+    path("account/invitations/", people.AccountInvitations.as_view()),
+    path("templates/", studies.Templates.as_view()),
+    path("studies/", studies.Studies.as_view()),
+    path("studies/<slug:slug>/", include(_study)),
+]

@@ -1,0 +1,1 @@
+"""The study definition: what the study file, the designer and the API all read and write."""

@@ -1,0 +1,99 @@
+"""The study file: a definition as YAML."""
+
+import io
+from typing import Any
+
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.scalarstring import walk_tree
+
+from analysis.errors import InputError
+from annotations.definition.checks import parse_definition
+from annotations.definition.errors import DefinitionError, Place
+from annotations.definition.study import StudyDefinition
+
+MOST_BYTES = 1_000_000
+MOST_VALUES = 100_000
+MOST_LEVELS = 10
+
+
+def read_study_file(content: bytes, name: str) -> StudyDefinition:
+    if len(content) > MOST_BYTES:
+        raise InputError(f"{name}: a study file may be at most 1 MB. Put the items in a file of their own.")
+    reader = _Reader(name)
+    try:
+        root = YAML(typ="base", pure=True).compose(content)
+    except MarkedYAMLError as error:
+        mark = error.context_mark or error.problem_mark
+        raise InputError(
+            f"{name}, line {mark.line + 1}: this is not valid YAML ({error.problem}). "
+            "Indent with spaces, and put quotes around text that holds a colon or starts with a symbol."
+        ) from None
+    except YAMLError:
+        raise InputError(f"{name}: this is not text in UTF-8. Save it again with that encoding.") from None
+    except RecursionError:
+        raise InputError(f"{name}: settings may be nested at most {MOST_LEVELS} deep.") from None
+    if root is None:
+        raise InputError(f"{name}: the file is empty.")
+    try:
+        return parse_definition(reader.plain(root, ()))
+    except DefinitionError as error:
+        raise DefinitionError(error.problems, reader.where) from None
+
+
+def write_study_file(definition: StudyDefinition) -> str:
+    data = definition.model_dump(exclude_defaults=True)
+    data["questions"] = [
+        {"name": question.name, "type": question.type} | rest
+        for question, rest in zip(definition.questions, data["questions"], strict=True)
+    ]
+    if len(definition.items.file) == 1:
+        data["items"]["file"] = definition.items.file[0]
+    if "pay" in data:
+        data["pay"] = {
+            key: value if key == "currency" else float(value) for key, value in data["pay"].items()
+        }
+    walk_tree(data)  # Text with line breaks becomes a readable block.
+    yaml = YAML(pure=True)
+    yaml.width = 110
+    yaml.indent(sequence=4, offset=2)
+    text = io.StringIO()
+    yaml.dump(data, text)
+    return text.getvalue()
+
+
+class _Reader:
+    """Turns YAML nodes into plain data. Every value stays as typed (`007`, `No`) and keeps its line."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.lines: dict[Place, int] = {}
+
+    def where(self, place: Place) -> str:
+        while place and place not in self.lines:
+            place = place[:-1]
+        return f"{self.name}, line {self.lines[place]}: " if place else f"{self.name}: "
+
+    def plain(self, node: Node, place: Place) -> Any:
+        self.lines.setdefault(place, node.start_mark.line + 1)
+        if len(place) > MOST_LEVELS or len(self.lines) > MOST_VALUES:
+            raise InputError(f"{self.where(place)}the file nests or repeats more than any study needs.")
+        if isinstance(node, ScalarNode):
+            return node.value
+        if not isinstance(node, MappingNode):
+            return [self.plain(inner, (*place, index)) for index, inner in enumerate(node.value)]
+        mapping = {}
+        for key, inner in node.value:
+            inside = (*place, str(key.value))
+            at = f"{self.name}, line {key.start_mark.line + 1}"
+            if not isinstance(key, ScalarNode):
+                raise InputError(f"{at}: put quotes around text that starts with a bracket or a brace.")
+            if inside in self.lines:
+                raise InputError(f"{at}: {key.value} is given twice.")
+            self.lines[inside] = key.start_mark.line + 1
+            unset = isinstance(inner, ScalarNode) and not inner.style and inner.value in ("", "~", "null")
+            if not unset:
+                mapping[key.value] = self.plain(inner, inside)
+            elif place[-1:] in (("options",), ("categories",)):
+                mapping[key.value] = inner.value
+        return mapping

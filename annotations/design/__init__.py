@@ -1,0 +1,1 @@
+"""From tables of sentences to tasks. Pure functions: nothing here touches the database."""

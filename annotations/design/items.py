@@ -1,0 +1,198 @@
+"""Read a study's items and controls from their tables, checking every row."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from analysis.errors import InputError
+from annotations.definition.checks import asked_in_every_task, condition_fault
+from annotations.definition.study import Control, StudyDefinition
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Tables = Callable[[str], "pd.DataFrame"]
+"""Gives the table for a file that the definition names."""
+
+MOST_CHARACTERS = 30_000
+MOST_ID_CHARACTERS = 200
+
+
+@dataclass(slots=True)
+class ItemData:
+    """An item or a control before it is stored. `annotations.models.Item` describes the fields."""
+
+    number: int
+    key: str
+    text: str
+    system: str = ""
+    source: str = ""
+    context: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+    control: str = ""
+    role: str = ""
+    expect: str = ""
+    original: int | None = None
+
+
+class ItemFile:
+    """One table, with the columns that play a role found by name."""
+
+    def __init__(self, name: str, tables: Tables, definition: StudyDefinition) -> None:
+        self.name = name
+        self.table = tables(name)
+        self.spec = definition.items
+        if self.table.empty:
+            raise InputError(f"{name}: there are no rows below the header.")
+        for column in self.table.columns:
+            self.refuse_rows(column, lambda cell: "\0" in cell, "holds a null character")
+
+    def find(self, *names: str | None) -> str | None:
+        from analysis.tables import find_column
+
+        return find_column(self.table, *filter(None, names))
+
+    def require(self, name: str, advice: str) -> str:
+        if column := self.find(name):
+            return column
+        raise InputError(
+            f"{self.name}: there is no column named {name}. {advice} "
+            f"The columns are: {', '.join(self.table.columns)}."
+        )
+
+    def role(self, role: str) -> str | None:
+        chosen = getattr(self.spec, role)
+        return self.require(chosen, f"It is named under items › {role}.") if chosen else self.find(role)
+
+    def cells(self, column: str | None) -> list[str]:
+        return [cell.strip() for cell in self.table[column].tolist()] if column else [""] * len(self.table)
+
+    def refuse_rows(self, column: str, is_bad: Callable[[str], bool], cause: str) -> None:
+        for place, cell in enumerate(self.table[column].tolist()):
+            if is_bad(cell):
+                raise InputError(f"{self.name}, row {self.table.index[place]}: the column {column} {cause}.")
+
+    def texts(self, column: str) -> list[str]:
+        self.refuse_rows(column, lambda cell: not cell.strip(), "is empty, so there is nothing to rate")
+        self.refuse_rows(
+            column, lambda cell: len(cell) > MOST_CHARACTERS, f"has over {MOST_CHARACTERS:,} characters"
+        )
+        return self.cells(column)
+
+    def contexts(self, advice: str) -> list[list[str]]:
+        columns = [self.cells(self.require(name, advice)) for name in self.spec.context]
+        return [list(row) for row in zip(*columns, strict=True)] or [[] for _ in range(len(self.table))]
+
+    def other_columns(self, *used: str | None) -> list[dict[str, str]]:
+        cells = {name: self.table[name].tolist() for name in self.table.columns if name not in used}
+        rows = zip(*cells.values(), strict=True)
+        return [dict(zip(cells, row, strict=True)) for row in rows] or [{} for _ in range(len(self.table))]
+
+
+def read_items(
+    definition: StudyDefinition,
+    name: str,
+    tables: Tables,
+    numbers: Iterator[int],
+    taken: Collection[str] = (),
+) -> list[ItemData]:
+    """Read one items file. `numbers` counts the study's items, and `taken` holds the ids in use."""
+    file = ItemFile(name, tables, definition)
+    text = file.role("text") or file.require("text", "Name the column to rate under items › text.")
+    system, source = file.role("system"), file.role("source")
+    if system:
+        file.refuse_rows(system, lambda cell: not cell.strip(), "is empty, but every item needs its system")
+        if system in (text, *(file.find(shown) for shown in definition.items.context)):
+            raise InputError(f"{name}: raters would see the column {system}, which names the system.")
+    item_numbers = [next(numbers) for _ in range(len(file.table))]
+    id_column = _id_column(file, taken)
+    keys = file.cells(id_column) if id_column else [_free_key(number, taken) for number in item_numbers]
+    in_item_column = id_column if id_column == file.find("item") else None
+    return [
+        ItemData(*fields)
+        for fields in zip(
+            item_numbers,
+            keys,
+            file.texts(text),
+            file.cells(system),
+            file.cells(source),
+            file.contexts("It is named under items › context."),
+            file.other_columns(text, system, source, in_item_column),
+            strict=True,
+        )
+    ]
+
+
+def _free_key(number: int, taken: Collection[str]) -> str:
+    key = str(number)
+    while key in taken:
+        key += "+"
+    return key
+
+
+def _id_column(file: ItemFile, taken: Collection[str]) -> str | None:
+    """A column named `item` or `id` gives the ids if it can; one that the definition names must."""
+    named = file.role("id") if file.spec.id else None
+    column = named or file.find("item", "id")
+    if column is None:
+        return None
+    seen = set(taken)
+    for row, key in zip(file.table.index, file.cells(column), strict=True):
+        if not key or key in seen or len(key) > MOST_ID_CHARACTERS:
+            if not named:
+                return None
+            cause = f"{key} is already in use" if key in seen else "is empty or over 200 characters"
+            raise InputError(f"{file.name}, row {row}: the id {cause}.")
+        seen.add(key)
+    return column
+
+
+def read_controls(
+    definition: StudyDefinition,
+    control: Control,
+    tables: Tables,
+    numbers: Iterator[int],
+    items: list[ItemData],
+) -> list[ItemData]:
+    assert control.file
+    file = ItemFile(control.file, tables, definition)
+    text = file.find(definition.items.text, "text") or file.require("text", "It holds the control's text.")
+    source, expect = file.find(definition.items.source, "source"), file.find("expect")
+    giveaway = "Raters see it beside every item, so a control without it would stand out"
+    contexts = file.contexts(f"{giveaway}.")
+    for place, shown in enumerate(definition.items.context):
+        if all(item.context[place] for item in items):
+            file.refuse_rows(file.require(shown, ""), lambda cell: not cell.strip(), f"is empty. {giveaway}")
+    expectations = file.cells(expect)
+    for row, condition in zip(file.table.index, expectations, strict=True):
+        if fault := condition and _expectation_fault(definition, condition):
+            raise InputError(f"{file.name}, row {row}: {fault}")
+    rows = zip(
+        file.texts(text),
+        file.cells(source),
+        contexts,
+        file.other_columns(text, source, expect, file.find(definition.items.system, "system")),
+        expectations,
+        strict=True,
+    )
+    return [
+        ItemData(
+            next(numbers),
+            f"{control.name}-{place}",
+            shown,
+            source=group,
+            context=context,
+            columns=columns,
+            control=control.name,
+            role="file",
+            expect=own_expectation or control.expect,
+        )
+        for place, (shown, group, context, columns, own_expectation) in enumerate(rows, start=1)
+    ]
+
+
+def _expectation_fault(definition: StudyDefinition, condition: str) -> str | None:
+    try:
+        return condition_fault(definition, condition, asked_in_every_task(definition))
+    except InputError as error:
+        return str(error)

@@ -1,0 +1,174 @@
+"""Build a study's tasks: its items, packed, plus each task's controls."""
+
+import itertools
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from random import Random
+
+from analysis.errors import InputError
+from annotations.definition.study import Control, StudyDefinition
+from annotations.design.degrade import degrade
+from annotations.design.items import ItemData, Tables, read_controls, read_items
+from annotations.design.packing import Panel, grouped, make_panels, pack
+
+
+@dataclass
+class TaskData:
+    panels: list[Panel]
+    twins: list[tuple[int, int]] = field(default_factory=list)
+    """Places of panels that should not be shown side by side: a copy and its original."""
+
+    def numbers(self) -> list[list[int]]:
+        return [[item.number for item in panel] for panel in self.panels]
+
+
+@dataclass
+class Design:
+    items: list[ItemData]
+    controls: list[ItemData]
+    tasks: list[TaskData]
+
+    def notes(self) -> list[str]:
+        """What the researcher would want to know before anyone rates."""
+        notes = []
+        tasks_of_source = Counter(
+            source
+            for task in self.tasks
+            for source in {item.source for panel in task.panels for item in panel if not item.control}
+            if source
+        )
+        if split := sum(count > 1 for count in tasks_of_source.values()):
+            notes.append(
+                f"{split:,} of {len(tasks_of_source):,} sources are split over several tasks. To keep them "
+                "whole, make the items in a task a multiple of the items in a source."
+            )
+        if repeated := len(self.items) - len({(item.text, item.system, item.source) for item in self.items}):
+            notes.append(f"{repeated:,} items repeat the text, system and source of another. Each is rated.")
+        if not any(item.system for item in self.items):
+            notes.append("The items have no system column, so the results will not rank systems.")
+        return notes
+
+
+def design_study(definition: StudyDefinition, tables: Tables) -> Design:
+    numbers = itertools.count(1)
+    items: list[ItemData] = []
+    for name in definition.items.file:
+        added = read_items(definition, name, tables, numbers, {item.key for item in items})
+        _require_same_roles(name, added[0], bool((items or added)[0].system))
+        items += added
+    controls = [
+        item
+        for control in definition.controls
+        if control.kind == "file"
+        for item in read_controls(definition, control, tables, numbers, items)
+    ]
+    tasks, copies = _build(definition, items, controls, numbers)
+    return Design(items, controls + copies, tasks)
+
+
+def design_addition(
+    definition: StudyDefinition,
+    name: str,
+    tables: Tables,
+    *,
+    controls: Sequence[ItemData],
+    first_number: int,
+    taken: Collection[str],
+    has_systems: bool,
+) -> Design:
+    """New tasks for a further items file, sharing the `controls` that the study read from files."""
+    numbers = itertools.count(first_number)
+    items = read_items(definition, name, tables, numbers, taken)
+    _require_same_roles(name, items[0], has_systems)
+    tasks, copies = _build(definition, items, controls, numbers)
+    return Design(items, copies, tasks)
+
+
+def _require_same_roles(name: str, item: ItemData, has_systems: bool) -> None:
+    if bool(item.system) != has_systems:
+        raise InputError(f"{name}: either every items file has a system column, or none does.")
+
+
+def _build(
+    definition: StudyDefinition, items: list[ItemData], controls: Sequence[ItemData], numbers: Iterator[int]
+) -> tuple[list[TaskData], list[ItemData]]:
+    random = Random(f"{definition.seed}:{items[0].number}")
+    packed = pack(make_panels(items, definition.set_size, random), definition.task.items, random)
+    pools = {
+        control.name: _pool(definition, control, controls, random)
+        for control in definition.controls
+        if control.kind == "file"
+    }
+    copier = _Copier(items, numbers, random)
+    copied = len(pools) < len(definition.controls)
+    tasks = []
+    for panels in packed:
+        task = TaskData(list(panels))
+        originals = itertools.cycle(random.sample(range(len(panels)), len(panels)) if copied else ())
+        for control in definition.controls:
+            for _ in range(control.per_task):
+                if control.kind == "file":
+                    task.panels.append(next(pools[control.name]))
+                else:
+                    original = next(originals)
+                    task.twins.append((original, len(task.panels)))
+                    task.panels.append(copier.copy(panels[original], control))
+        tasks.append(task)
+    return tasks, copier.made
+
+
+def _pool(
+    definition: StudyDefinition, control: Control, controls: Sequence[ItemData], random: Random
+) -> Iterator[Panel]:
+    """A control's panels in turn, so that a rater who takes task after task meets few of them twice."""
+    own = [item for item in controls if item.control == control.name]
+    size = definition.set_size
+    panels = [[item] for item in own] if size == 1 else grouped(own, lambda item: item.source)
+    if size > 1 and not all(2 <= len(panel) <= size for panel in panels):
+        raise InputError(
+            f"{control.file}: this study compares texts, so its controls must come in sets too. "
+            f"Add a source column that gives the same value to the rows of a set (2 to {size} rows)."
+        )
+    if len(panels) < control.per_task:
+        raise InputError(
+            f"{control.file}: each task needs {control.per_task} different controls from this file, "
+            f"but it has {len(panels)}."
+        )
+    random.shuffle(panels)
+    return itertools.cycle(panels)
+
+
+class _Copier:
+    """Makes repeats and degraded copies of a task's own items."""
+
+    def __init__(self, items: list[ItemData], numbers: Iterator[int], random: Random) -> None:
+        self.items, self.numbers, self.random = items, numbers, random
+        self.made: list[ItemData] = []
+
+    def copy(self, panel: Panel, control: Control) -> Panel:
+        if control.kind == "repeat":
+            return [self._copy(item, control, "repeat", item.text) for item in panel]
+        original, *others = self.random.sample(panel, len(panel))
+        candidates = self.random.sample(self.items, min(len(self.items), 5))
+        unrelated = next((item for item in candidates if item.source != original.source), candidates[0])
+        damaged = self._copy(
+            original, control, "degraded", degrade(original.text, unrelated.text, self.random)
+        )
+        # In a comparison, the damaged text has to stand beside its original.
+        beside = [original, *others[1:]] if others else []
+        return [damaged, *(self._copy(item, control, "companion", item.text) for item in beside)]
+
+    def _copy(self, item: ItemData, control: Control, role: str, text: str) -> ItemData:
+        key = f"{item.key}-{control.name}" if role == "degraded" else item.key
+        copy = replace(
+            item,
+            number=next(self.numbers),
+            key=key,
+            text=text,
+            control=control.name,
+            role=role,
+            original=item.number,
+        )
+        self.made.append(copy)
+        return copy

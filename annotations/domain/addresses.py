@@ -1,0 +1,46 @@
+"""The links that Evalsite hands out."""
+
+from pathlib import Path
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.urls import reverse
+
+from annotations.domain.accounts import RECOVERY_LINKS_LAST, SIGN_IN_LINKS_LAST, new_link
+from annotations.models import Rater, Study
+
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+
+
+def _last_served() -> Path:
+    return Path(settings.HOME, "address")
+
+
+def remember_address(address: str) -> None:
+    _last_served().write_text(address)
+
+
+def site_address() -> str:
+    """EVALSITE_URL, or where `serve` last listened. Never the Host header, which a stranger chooses."""
+    if settings.PUBLIC_URL:
+        return str(settings.PUBLIC_URL)
+    return _last_served().read_text() if _last_served().exists() else DEFAULT_ADDRESS
+
+
+def rater_link(study: Study, rater: Rater | None = None) -> str:
+    """The open link, or an invited rater's own."""
+    return site_address() + reverse("rate", args=[study.slug, rater.key] if rater else [study.slug])
+
+
+def sign_in_link(user: User, then: str = "") -> str:
+    link = site_address() + reverse("use_link", args=[new_link(SIGN_IN_LINKS_LAST, user=user)])
+    return f"{link}?{urlencode({'next': then}, safe='/')}" if then else link
+
+
+def invitation_link(secret: str) -> str:
+    return site_address() + reverse("join", args=[secret])
+
+
+def recovery_link(user: User) -> str:
+    return site_address() + reverse("recover_with", args=[new_link(RECOVERY_LINKS_LAST, user=user)])

@@ -1,0 +1,49 @@
+"""Finding a study's items, raters and assignments. Every lookup is within one study, and uses an index."""
+
+import re
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+
+from annotations.domain.errors import NotFound
+from annotations.models import Assignment, Decision, Item, Rater, Rating, Study
+
+M = TypeVar("M", bound=Model)
+
+
+def one(candidates: QuerySet[M], **lookup: Any) -> M:
+    if found := candidates.filter(**lookup).first():
+        return found
+    raise NotFound(f"This study has no such {candidates.model._meta.verbose_name}.")
+
+
+def rater_named(study: Study, name: str) -> Rater:
+    number = re.fullmatch(r"r(\d{1,9})", name)
+    return one(study.raters.all(), number=int(number[1]) if number else 0)
+
+
+def items_of(study: Study, *, control: str = "", key: str = "") -> QuerySet[Item]:
+    """The real items, or those of one control. With `key`, whatever has that id."""
+    key, control = key.replace("\0", "").strip(), control.replace("\0", "")
+    if key:
+        # As a subquery, or the database walks the items in order instead of using the index on ids.
+        return Item.objects.filter(pk__in=study.items.filter(key=key).values("pk"))
+    return study.items.filter(control=control)
+
+
+def raters_of(study: Study, *, doubtful: bool = False) -> QuerySet[Rater]:
+    return study.raters.filter(doubtful=True) if doubtful else study.raters.all()
+
+
+def assignments_of(study: Study) -> QuerySet[Assignment]:
+    return study.assignments.select_related("rater", "task").defer("layout", "rater__evidence")
+
+
+def ratings_of(item: Item) -> QuerySet[Rating]:
+    return item.ratings.select_related("assignment__rater").defer(
+        "assignment__layout", "assignment__rater__evidence"
+    )
+
+
+def decisions_of(about: Study | Assignment | Item | Rater) -> QuerySet[Decision]:
+    return about.decisions.select_related("author", "rater", "item", "task")

@@ -1,0 +1,106 @@
+"""Judge raters by the controls, and the controls by the raters."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Count, Q
+
+from annotations.definition.study import StudyDefinition
+from annotations.domain.places import settle_all
+from annotations.domain.standing import recount
+from annotations.models import Assignment, Decision, Item, Rater, Rating, Study
+
+RATERS_TO_SUSPEND = 3
+# Raters who each slip now and then must not be able to suspend a sound control by coincidence.
+CHANCE_TO_SUSPEND = 0.01
+
+
+def judge(definition: StudyDefinition, rating: Rating, page: Sequence[Rating]) -> bool | None:
+    """Whether a rating meets its control's expectation. None if there is nothing to meet."""
+    item = rating.item
+    if item.role == Item.Role.FILE:
+        return definition.meets(item.expect, rating.answers) if item.expect else None
+    if item.role not in (Item.Role.REPEAT, Item.Role.DEGRADED):
+        return None
+    control = definition.control[item.control]
+    question = definition.compared_question(control)
+    if question is None or (item.role == Item.Role.REPEAT and control.tolerance is None):
+        return None
+    answers = [each.answers.get(question.name) for each in (rating, _original(rating, page))]
+    if any(answer is None or question.abstains(answer) for answer in answers):
+        return None
+    if not question.ordered:
+        return bool(answers[0] == answers[1])
+    copy, original = map(question.merit, answers)
+    if control.tolerance is not None:
+        return abs(copy - original) <= control.tolerance + 1e-9
+    # Where the original already has the worst score there is, the copy cannot go below it.
+    return None if not question.compares and original == question.lowest_merit == copy else copy < original
+
+
+def _original(copy: Rating, page: Sequence[Rating]) -> Rating:
+    """The rating that a copy is compared with: of its companion, or of the real item in the same company."""
+
+    def company(panel: int) -> set[int]:
+        return {each.item.original or each.item.number for each in page if each.panel == panel}
+
+    number = copy.item.original
+    companions = (
+        each
+        for each in page
+        if each.panel == copy.panel and each.item.role == Item.Role.COMPANION and each.item.original == number
+    )
+    real = (
+        each for each in page if each.item.number == number and company(each.panel) >= company(copy.panel)
+    )
+    return next(companions, None) or next(real)
+
+
+def review_controls(study: Study, numbers: Iterable[int]) -> None:
+    """Suspend each of these controls that most of its raters fail while they pass others."""
+    suspects = study.items.filter(number__in=set(numbers).difference(study.suspended))
+    for item in suspects.exclude(decisions__action="reinstate"):
+        if reason := _fault(study, item):
+            set_suspended(study, item, True, reason, None)
+
+
+def _fault(study: Study, item: Item) -> str | None:
+    verdicts = {"seen": Count("pk"), "failed": Count("pk", filter=Q(passed=False))}
+    judged = Rating.objects.filter(passed__isnull=False).values_list("assignment__rater")
+    here = list(judged.filter(item=item).annotate(**verdicts))
+    failing = [rater for rater, seen, failed in here if failed * 2 > seen]
+    if len(failing) < RATERS_TO_SUSPEND or len(failing) * 2 <= len(here):
+        return None
+    elsewhere = (
+        judged.filter(assignment__rater__in=failing)
+        .exclude(item__number__in=[item.number, *study.suspended])
+        .annotate(**verdicts)
+    )
+    credible = [(seen, failed) for _, seen, failed in elsewhere if failed * 2 < seen]
+    if len(credible) < RATERS_TO_SUSPEND:
+        return None
+    usual_rate = (sum(failed for _, failed in credible) + 0.5) / (sum(seen for seen, _ in credible) + 1)
+    witnesses = len(credible) + len(here) - len(failing)
+    if _chance_of_at_least(len(credible), witnesses, usual_rate) > CHANCE_TO_SUSPEND:
+        return None
+    return f"{len(failing)} of its {len(here)} raters failed it; {len(credible)} of them pass other controls."
+
+
+def _chance_of_at_least(count: int, trials: int, rate: float) -> float:
+    """The binomial tail, in logarithms so that many trials do not overflow."""
+    return math.fsum(
+        math.exp(math.log(math.comb(trials, k)) + k * math.log(rate) + (trials - k) * math.log1p(-rate))
+        for k in range(count, trials + 1)
+    )
+
+
+def set_suspended(study: Study, item: Item, suspended: bool, reason: str, author_id: int | None) -> None:
+    """Suspend or reinstate a control of a locked study, and judge again everyone who failed it."""
+    study.suspended = sorted(set(study.suspended) - {item.number} | ({item.number} if suspended else set()))
+    study.changes += 1
+    action = "suspend" if suspended else "reinstate"
+    Decision.objects.create(study=study, item=item, action=action, reason=reason, author_id=author_id)
+    affected = Assignment.objects.filter(ratings__item=item, ratings__passed=False)
+    for rater in Rater.objects.filter(pk__in=affected.values("rater")):
+        recount(study, rater)
+    settle_all(study, affected)

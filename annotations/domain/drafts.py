@@ -1,0 +1,162 @@
+"""Designing a study before it opens: templates, copies, files and column mapping."""
+
+import re
+import secrets
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils.text import slugify
+
+from analysis.cells import header_key
+from analysis.errors import InputError
+from annotations.definition.checks import edited
+from annotations.definition.study import Items, StudyDefinition
+from annotations.definition.study_file import read_study_file, write_study_file
+from annotations.domain.files import find_file, keep_file, read_stored, record_file, stored_path
+from annotations.domain.locking import locked
+from annotations.domain.studies import apply_edit, create_draft, require_draft, unused_name
+from annotations.models import Study, StudyFile
+
+STARTERS_FOLDER = Path(__file__).resolve().parent.parent / "starters"
+STARTERS = {
+    "naturalness": "Understandability and naturalness of code-mixed text, with controls and a test.",
+    "acceptability": "How acceptable each sentence is, on four levels, with damaged sentences as controls.",
+    "direct-assessment": "A slider from 0 to 100, as in machine translation campaigns.",
+    "pairwise": "Two outputs for one input, side by side: which is better?",
+    "best-worst": "The best and the worst of up to four outputs for one input.",
+    "error-spans": "Raters mark the errors in each text and say what kind they are.",
+}
+_LIKELY_HEADERS = {
+    "text": ("text", "sentence", "output", "hypothesis", "translation", "response", "summary", "ref"),
+    "system": ("system", "model", "team", "sys_id", "method"),
+    "source": ("source", "source_id", "mr_id", "input_id", "segment", "sid"),
+}
+
+
+@dataclass(frozen=True)
+class Starter:
+    """A study template."""
+
+    name: str
+    title: str
+    summary: str
+
+
+def starter_definition(name: str) -> StudyDefinition:
+    if name not in STARTERS:
+        raise InputError(f"The template must be one of: {', '.join(STARTERS)}.")
+    path = STARTERS_FOLDER / f"{name}.yaml"
+    return read_study_file(path.read_bytes(), path.name)
+
+
+def starters() -> list[Starter]:
+    return [Starter(name, starter_definition(name).title, summary) for name, summary in STARTERS.items()]
+
+
+def fresh_slug(title: str) -> str:
+    """The random ending keeps links hard to guess, and tells nobody which names are in use."""
+    return f"{slugify(title)[:40].strip('-_') or 'study'}-{secrets.token_hex(3)}"
+
+
+def draft_from_starter(name: str, title: str, owner: User) -> Study:
+    definition = starter_definition(name)
+    title = title.strip() or definition.title
+    with transaction.atomic():
+        study = create_draft(edited(definition, {"title": title, "slug": fresh_slug(title)}), owner)
+        for file_name in {control.file for control in definition.controls if control.file}:
+            stored_as = keep_file(STARTERS_FOLDER / file_name)
+            record_file(study, file_name, stored_as, read_stored(stored_as, file_name))
+    return study
+
+
+def draft_from_study_file(content: bytes, name: str, owner: User, *, keep_slug: bool) -> Study:
+    definition = read_study_file(content, name)
+    return create_draft(edited(definition, {} if keep_slug else {"slug": fresh_slug(definition.slug)}), owner)
+
+
+def copy_study(study: Study, owner: User) -> Study:
+    """A draft with the same definition and files, and none of the raters or ratings."""
+    title = f"{study.title[:190]} (copy)"
+    with transaction.atomic():
+        copy = create_draft(
+            edited(study.definition, {"title": title, "slug": fresh_slug(study.title)}), owner
+        )
+        for file in study.files.all():
+            file.pk, file.study = None, copy
+            file.save()
+    return copy
+
+
+def attach_file(study: Study, name: str, stored_as: str, use: str, control: str = "") -> StudyFile:
+    """Check that an upload is a table, and give it its place in a draft.
+
+    `use` is `items`, `more_items`, `control`, or `named` for a file that the definition names or will name.
+    """
+    table = read_stored(stored_as, name)
+    if table.empty:
+        raise InputError(f"{name}: there are no rows below the header.")
+    with locked(study):
+        require_draft(study)
+        definition = study.definition
+        if use == "control":
+            if control not in definition.control:
+                raise InputError(f"The study has no control named {control}.")
+            if name in definition.items.file or any(
+                c.file == name and c.name != control for c in definition.controls
+            ):
+                name = unused_name(study, name)
+            controls = [
+                c.model_dump() | ({"file": name} if c.name == control else {}) for c in definition.controls
+            ]
+            apply_edit(study, edited(definition, {"controls": controls}), None)
+        elif use != "named":
+            present = [
+                each for each in definition.items.file if use == "more_items" and find_file(study, each)
+            ]
+            if any(file.stored_as == stored_as for file in study.files.filter(name__in=present)):
+                raise InputError(f"{name}: these rows are already in the study.")
+            if name in present or any(each.file == name for each in definition.controls):
+                name = unused_name(study, name)
+            items = definition.items if present else _mapped(definition.items, list(table.columns))
+            apply_edit(
+                study, edited(definition, {"items": items.model_dump() | {"file": [*present, name]}}), None
+            )
+        study.changes += 1
+        return record_file(study, name, stored_as, table)
+
+
+def _mapped(items: Items, columns: list[str]) -> Items:
+    """Keep the choices that the new columns allow, and propose the rest for the researcher to confirm."""
+    by_key = {header_key(column): column for column in columns}
+
+    def first(*names: str | None) -> str | None:
+        return next(
+            (by_key[key] for key in (header_key(name) for name in names if name) if key in by_key), None
+        )
+
+    roles = {role: first(getattr(items, role), *likely) for role, likely in _LIKELY_HEADERS.items()}
+    roles["text"] = roles["text"] or (columns[0] if len(columns) == 1 else None)
+    context = [name for name in items.context if first(name)]
+    return items.model_copy(update=roles | {"id": first(items.id), "context": context})
+
+
+def write_bundle(study: Study, target: IO[bytes]) -> None:
+    """Write a zip of the study file and its tables, from which `study create` makes the same study."""
+    definition = study.definition
+    # A name such as ../data/items.csv must not unpack outside the folder.
+    flat = {
+        name: re.sub(r"[/\\:]+", "-", name).lstrip(".-") or PurePath(name).name for name in definition.files
+    }
+    data = definition.to_data()
+    data["items"]["file"] = [flat[name] for name in definition.items.file]
+    for control in data["controls"]:
+        control["file"] = flat.get(control["file"])
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("study.yaml", write_study_file(edited(definition, data)))
+        for name in definition.files:
+            if file := find_file(study, name):
+                archive.write(stored_path(file.stored_as), flat[name])

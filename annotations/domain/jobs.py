@@ -1,0 +1,121 @@
+"""Queue, run and recover jobs. A message to the worker is only a hint: the database knows what is due."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
+
+from analysis.errors import InputError
+from annotations.domain.studies import Progress
+from annotations.models import Job, Study
+
+State = Job.State
+Handler = Callable[[Job, Progress], dict[str, Any]]
+
+logger = logging.getLogger(__name__)
+
+RESEND_AFTER = timedelta(seconds=5)
+HEARTBEAT_SECONDS = 4
+PRESUMED_DEAD_AFTER = timedelta(seconds=30)
+MOST_ATTEMPTS = 3
+IN_ORDER = ("upload", "open", "add_items")
+"""Jobs that change a study run one at a time, as they were asked for: an opening waits for its uploads."""
+
+
+def unfinished(study: Study) -> QuerySet[Job]:
+    return study.jobs.filter(state__in=[State.QUEUED, State.RUNNING])
+
+
+def enqueue(study: Study, kind: str, author_id: int | None = None, **params: Any) -> Job:
+    """Queue a job, unless the very same one is already waiting or running."""
+    with transaction.atomic():
+        Study.objects.select_for_update().values("pk").get(pk=study.pk)
+        for job in unfinished(study).filter(kind=kind):
+            if job.params == params:
+                return job
+        job = Job.objects.create(study=study, kind=kind, params=params, author_id=author_id)
+        transaction.on_commit(lambda: _send(job.pk), robust=True)
+    return job
+
+
+def _send(job_id: int) -> None:
+    from evalsite.celery import app
+
+    app.send_task("annotations.tasks.run_job", [job_id], ignore_result=True)
+
+
+def run(job_id: int, handlers: dict[str, Handler]) -> None:
+    """Run a job if nobody else has taken it. Handlers must be safe to run again after a crash."""
+    earlier = Job.objects.filter(
+        study=OuterRef("study"), pk__lt=job_id, kind__in=IN_ORDER, state__in=[State.QUEUED, State.RUNNING]
+    )
+    queued = Job.objects.filter(pk=job_id, state=State.QUEUED).exclude(Exists(earlier), kind__in=IN_ORDER)
+    if not queued.update(state=State.RUNNING, attempts=F("attempts") + 1, seen_at=timezone.now()):
+        return
+    job = Job.objects.select_related("study").get(pk=job_id)
+    this_attempt = Job.objects.filter(pk=job_id, attempts=job.attempts, state=State.RUNNING)
+    heartbeat = _Heartbeat(this_attempt)
+    heartbeat.start()
+    outcome: dict[str, Any]
+    try:
+        outcome = {"state": State.DONE, "result": handlers[job.kind](job, heartbeat.report), "message": ""}
+    except InputError as error:
+        outcome = {"state": State.FAILED, "message": str(error).replace("\0", "")}
+    except Exception:
+        logger.exception("Job %s (%s) failed", job.pk, job.kind)
+        outcome = {
+            "state": State.FAILED,
+            "message": "Something went wrong. The server's log has the details.",
+        }
+    finally:
+        heartbeat.stop()
+    this_attempt.update(**outcome, progress=1, seen_at=timezone.now())
+    if job.kind in IN_ORDER and (following := unfinished(job.study).filter(kind__in=IN_ORDER).first()):
+        run(following.pk, handlers)
+
+
+class _Heartbeat(threading.Thread):
+    """Writes progress on a connection of its own, so it shows during the job's long reads."""
+
+    def __init__(self, job: QuerySet[Job]) -> None:
+        super().__init__(daemon=True)
+        self.job = job
+        self.latest = (0.0, "")
+        self.stopped = threading.Event()
+
+    def report(self, share: float, doing: str) -> None:
+        self.latest = (share, doing)
+
+    def stop(self) -> None:
+        self.stopped.set()
+        self.join()
+
+    def run(self) -> None:
+        written, written_at = self.latest, time.monotonic()
+        while not self.stopped.wait(0.5):
+            if self.latest != written or time.monotonic() - written_at > HEARTBEAT_SECONDS:
+                written, written_at = self.latest, time.monotonic()
+                with suppress(DatabaseError):  # The next beat tries again.
+                    self.job.update(progress=written[0], message=written[1], seen_at=timezone.now())
+        connection.close()
+
+
+def recover() -> None:
+    """Queue again the jobs whose worker died, and resend those whose message was lost."""
+    now = timezone.now()
+    dead = Job.objects.filter(state=State.RUNNING, seen_at__lt=now - PRESUMED_DEAD_AFTER)
+    if dead.exists():
+        given_up = "The worker stopped each time that it ran this job. It may have run out of memory."
+        dead.filter(attempts__gte=MOST_ATTEMPTS).update(state=State.FAILED, message=given_up, seen_at=now)
+        dead.update(state=State.QUEUED)
+    waiting = Job.objects.filter(state=State.QUEUED, seen_at__lt=now - RESEND_AFTER)
+    for job_id in list(waiting.values_list("pk", flat=True)):
+        waiting.filter(pk=job_id).update(seen_at=now)
+        _send(job_id)

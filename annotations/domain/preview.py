@@ -1,0 +1,71 @@
+"""What a study will look like and cost, worked out without storing anything."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from random import Random
+
+from annotations.design.tasks import Design, design_study
+from annotations.domain.files import require_file, sample_tables
+from annotations.domain.layout import shuffled
+from annotations.domain.sheet import Sheet, shown
+from annotations.models import Study
+from annotations.questions.base import Form
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Before replacements for invalid work, and before any marketplace's fees."""
+
+    items: int
+    tasks: int
+    assignments: int
+    hours: float
+    cost: Decimal
+    hourly_pay: Decimal
+    currency: str
+    estimated: bool
+    """The number of compared sets was scaled up from the first rows."""
+
+
+def sample_design(study: Study) -> Design:
+    return design_study(study.definition, sample_tables(study))
+
+
+def quote(study: Study) -> Quote:
+    """Raises InputError if a draft's files are missing, or their first rows would not make a study."""
+    definition = study.definition
+    items, tasks, estimated = study.item_count, study.task_count, False
+    if study.mode == Study.Mode.DRAFT:
+        design = sample_design(study)
+        items = sum(require_file(study, name).rows for name in definition.items.file)
+        panels = sum(not panel[0].control for task in design.tasks for panel in task.panels)
+        tasks = math.ceil(panels * items // len(design.items) / definition.task.items)
+        estimated = definition.set_size > 1 and items > len(design.items)
+    assignments = tasks * definition.task.ratings
+    minutes, reward = definition.task.expected_minutes, definition.pay.reward
+    hourly = round(reward * 60 / Decimal(str(max(minutes, 0.01))), 2)
+    hours = round(assignments * minutes / 60, 2)
+    return Quote(
+        items, tasks, assignments, hours, reward * assignments, hourly, definition.pay.currency, estimated
+    )
+
+
+def preview_sheet(study: Study, number: int, form: Form | None = None) -> Sheet:
+    """Task `number` as a rater would get it, counting on from the first after the last."""
+    definition = study.definition
+    if study.mode == Study.Mode.DRAFT:
+        design = sample_design(study)
+        number = (number - 1) % len(design.tasks) + 1
+        drafted = design.tasks[number - 1]
+        panels, twins = drafted.numbers(), drafted.twins
+        visible = {item.number: shown(definition, item) for panel in drafted.panels for item in panel}
+    else:
+        number = (number - 1) % study.task_count + 1
+        task = study.tasks.get(number=number)
+        panels, twins = task.panels, task.twins
+        items = study.items.filter(number__in=[each for panel in panels for each in panel])
+        visible = {item.number: shown(definition, item) for item in items}
+    layout = shuffled(panels, twins, Random(number))
+    ordered = [[visible[each] for each in panel] for _, panel in layout]
+    return Sheet(definition, definition.questions_for(number), ordered, form)

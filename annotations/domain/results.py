@@ -1,0 +1,140 @@
+"""A study's analysis and report, which the worker keeps up to date."""
+
+import io
+import secrets
+import shutil
+import zipfile
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from analysis.errors import InputError
+from annotations.domain.errors import NotFound
+from annotations.domain.export import ratings_frame
+from annotations.models import Rater, Rating, Results, Study
+
+if TYPE_CHECKING:
+    from analysis.results import Analysis
+
+# While ratings arrive, analysis takes at most a third of one core.
+REST_PER_SECOND_OF_WORK = 2
+MOST_FAILED_CONTROLS_SHOWN = 10
+
+
+def studies_needing_results() -> QuerySet[Study]:
+    stale = Q(results__changes__lt=F("changes"), results__next_at__lte=timezone.now())
+    return Study.objects.filter(submitted_count__gt=0).filter(Q(results=None) | stale)
+
+
+def refresh_results(study: Study) -> None:
+    """Analyse the study as it stands. A failure is recorded and shown beside the last good report."""
+    started = timezone.now()
+    outcome: dict[str, Any] = {"error": "The analysis failed. The server's log has the details."}
+    try:
+        outcome = _analyse(study) | {"error": ""}
+    except InputError as error:
+        outcome = {"error": str(error)}
+    finally:
+        now = timezone.now()
+        previous = latest_results(study)
+        rest = (now - started) * REST_PER_SECOND_OF_WORK
+        outcome |= {
+            "changes": study.changes,
+            "made_at": now,
+            "next_at": now + max(rest, timedelta(seconds=1)),
+        }
+        current, _ = Results.objects.update_or_create(study=study, defaults=outcome)
+        # The previous report stays, as someone may be downloading it.
+        for folder in study.folder.glob("report-*"):
+            if folder.name not in (current.folder_name, previous and previous.folder_name):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _analyse(study: Study) -> dict[str, Any]:
+    from analysis.pipeline import analyze
+    from analysis.reading import ratings_from_table
+    from analysis.report import conclusion, write_report
+
+    analysis = analyze(ratings_from_table(ratings_frame(study), name=f"study {study.slug}"))
+    folder = study.folder / f"report-{secrets.token_hex(6)}"
+    command = f"evalsite analyze --study {study.slug} --seed {analysis.settings.seed}"
+    write_report(analysis, folder, title=study.title, notice=study.notice, command=command)
+    _store_evidence(study, analysis)
+    agreement = [
+        {"question": name, "ratings": result.ratings}
+        | {key: getattr(result.agreement, key) for key in ("level", "alpha", "interval", "note")}
+        for name, result in analysis.questions.items()
+    ]
+    summary = {
+        "conclusion": conclusion(analysis),
+        "agreement": agreement,
+        "doubtful": len(analysis.doubtful),
+        **_control_summary(study),
+    }
+    return {"folder_name": folder.name, "summary": summary}
+
+
+def _store_evidence(study: Study, analysis: "Analysis") -> None:
+    evidence = {each["rater"]: each for each in analysis.to_dict()["raters"]}
+    changed = []
+    for rater in study.raters.only("number", "evidence", "study"):
+        if evidence.get(rater.name, {}) != rater.evidence:
+            changed.append((rater.pk, evidence.get(rater.name, {})))
+    for start in range(0, len(changed), 200):  # Short transactions, so that raters never wait long.
+        with transaction.atomic():
+            for pk, found in changed[start : start + 200]:
+                Rater.objects.filter(pk=pk).update(evidence=found, doubtful=bool(found.get("flags")))
+
+
+def _control_summary(study: Study) -> dict[str, Any]:
+    ratings = Rating.objects.filter(item__in=study.items.filter(control__in=list(study.definition.control)))
+    counted = ~Q(item__number__in=study.suspended)
+    groups = ratings.values(name=F("item__control")).annotate(
+        shown=Count("pk"),
+        judged=Count("passed", filter=counted),
+        met=Count("pk", filter=counted & Q(passed=True)),
+    )
+    failed = (
+        ratings.values(number=F("item__number"), text=F("item__text"))
+        .annotate(judged=Count("passed"), failed=Count("pk", filter=Q(passed=False)))
+        .filter(failed__gt=0)
+    )
+    return {
+        "controls": list(groups.order_by("name")),
+        "failed_controls": list(failed.order_by("-failed", "number")[:MOST_FAILED_CONTROLS_SHOWN]),
+    }
+
+
+def latest_results(study: Study) -> Results | None:
+    return Results.objects.filter(study=study).first()
+
+
+def is_current(study: Study, results: Results | None) -> bool:
+    return results is not None and results.changes >= study.changes
+
+
+def report_folder(study: Study) -> Path:
+    results = latest_results(study)
+    if results and results.folder_name:
+        if (folder := study.folder / results.folder_name).exists():
+            return folder
+        results.delete()  # The data folder was cleared or replaced, so have the report made again.
+    elif results:
+        raise NotFound(results.error)
+    if not study.submitted_count:
+        raise NotFound("There are no results yet. They appear moments after the first task is handed in.")
+    raise NotFound("The results are being worked out. They will be here in a moment.")
+
+
+def report_archive(study: Study) -> bytes:
+    """The report with its figures and tables, as a zip file."""
+    folder = report_folder(study)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(folder.rglob("[!.]*")):
+            archive.write(path, path.relative_to(folder))
+    return content.getvalue()

@@ -1,0 +1,40 @@
+"""What a rater's record with the controls says about them."""
+
+from annotations.models import Assignment, Rater, Study
+
+INVALID_ASSIGNMENTS_TO_STOP = 3
+
+
+def met_controls(study: Study, assignment: Assignment) -> bool:
+    """Suspended controls count against nobody, and a researcher can overrule the rest."""
+    failed = set(assignment.failed_controls).difference(study.suspended)
+    return not failed or assignment.ruling == Assignment.Ruling.RESTORE
+
+
+def is_stopped(rater: Rater) -> bool:
+    return rater.failed >= INVALID_ASSIGNMENTS_TO_STOP and rater.failed * 3 > rater.submitted
+
+
+def is_otherwise_reliable(rater: Rater) -> bool:
+    """Leaving one failure aside, they have passed something and failed at most a third of their work."""
+    return rater.passed > 0 and (rater.failed - 1) * 3 <= rater.submitted - 1
+
+
+def recount(study: Study, rater: Rater) -> None:
+    """Count a rater's passes and failures again, after a control was suspended or a verdict overruled."""
+    submitted = rater.assignments.filter(submitted_at__isnull=False).only(
+        "failed_controls", "ruling", "rater"
+    )
+    verdicts = [met_controls(study, assignment) for assignment in submitted]
+    rater.passed, rater.failed = verdicts.count(True), verdicts.count(False)
+    rater.save(update_fields=["passed", "failed"])
+
+
+def describe_standing(rater: Rater, study: Study) -> str:
+    if rater.excluded:
+        return "excluded"
+    if is_stopped(rater):
+        return "stopped"
+    if not rater.qualified and len(rater.attempts) >= study.definition.qualification.attempts:
+        return "failed the test"
+    return "active" if rater.started_at else "invited"

@@ -1,0 +1,222 @@
+"""A study's life: create, edit, open, pause, close, add to and copy."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.db.models import F, Max
+
+from annotations.definition.checks import edited
+from annotations.definition.edits import check_edit
+from annotations.definition.errors import DefinitionError, Problem
+from annotations.definition.study import StudyDefinition
+from annotations.definition.study_file import read_study_file
+from annotations.design.items import ItemData
+from annotations.design.tasks import Design, design_addition, design_study
+from annotations.domain.accounts import first_user
+from annotations.domain.errors import Conflict, NotFound
+from annotations.domain.files import keep_file, read_stored, record_file, whole_tables
+from annotations.domain.locking import locked
+from annotations.domain.places import settle_all
+from annotations.domain.storing import ITEM_FIELDS, PreparedDesign, record_revision
+from annotations.models import Assignment, Item, Membership, Study
+
+Progress = Callable[[float, str], None]
+"""Is told how far a long step has come, from 0 to 1, and what it is doing."""
+
+_SLUG_TAKEN = "this name is not available. Choose another."
+
+
+def no_progress(share: float, doing: str) -> None:
+    """For callers that nobody is watching."""
+
+
+def get_study(slug: str) -> Study:
+    """For the command line, whose user can read the whole database anyway. See `sharing` for the rest."""
+    if study := Study.objects.filter(slug=slug).first():
+        return study
+    known = ", ".join(Study.objects.order_by("-pk").values_list("slug", flat=True)[:20])
+    raise NotFound(f"There is no study named {slug}." + (f" There are: {known}." if known else ""))
+
+
+def definition_at(study: Study, wording: int) -> StudyDefinition:
+    if wording == study.wording:
+        return study.definition
+    return study.revisions.get(number=wording).definition
+
+
+def create_draft(definition: StudyDefinition, owner: User) -> Study:
+    try:
+        with transaction.atomic():
+            study = Study.objects.create(slug=definition.slug, definition_json=definition.model_dump_json())
+            Membership.objects.create(study=study, user=owner, role=Membership.Role.OWNER)
+    except IntegrityError:
+        raise DefinitionError([Problem(("slug",), _SLUG_TAKEN)]) from None
+    return study
+
+
+def create_from_file(path: Path, owner: User | None = None) -> tuple[Study, list[str]]:
+    """Check a study file and its tables whole, then store and open the study. Also returns notes on it."""
+    from analysis.tables import read_table
+
+    definition = read_study_file(path.read_bytes(), str(path))
+    if Study.objects.filter(slug=definition.slug).exists():
+        raise Conflict(f"{path}: a study named {definition.slug} already exists. Give this one another slug.")
+    tables = cache(lambda name: read_table(path.parent / name, name=name))
+    design = design_study(definition, tables)
+    prepared = PreparedDesign(design)
+    stored = {name: keep_file(path.parent / name) for name in definition.files}
+    with transaction.atomic():
+        study = create_draft(definition, owner or first_user())
+        with locked(study):
+            for name, stored_as in stored.items():
+                record_file(study, name, stored_as, tables(name))
+            _open(study, prepared, None)
+    return study, _notes(definition, design)
+
+
+def open_study(study: Study, author_id: int | None, progress: Progress = no_progress) -> list[str]:
+    """Check a draft's files whole, build its tasks and let raters in. Returns notes on the design."""
+    if study.mode != Study.Mode.DRAFT:
+        return []
+    checked = study.changes
+    progress(0.1, "Checking the files and building tasks")
+    design = design_study(study.definition, whole_tables(study))
+    progress(0.6, f"Storing {len(design.items):,} items")
+    prepared = PreparedDesign(design)
+    with locked(study):
+        if study.changes != checked:
+            raise Conflict("The study was edited while it was being opened. Please open it again.")
+        _open(study, prepared, author_id)
+    return _notes(study.definition, design)
+
+
+def _open(study: Study, prepared: PreparedDesign, author_id: int | None) -> None:
+    prepared.store(study)
+    record_revision(study, author_id)
+    study.mode = Study.Mode.OPEN
+
+
+def _notes(definition: StudyDefinition, design: Design) -> list[str]:
+    unapplied = ["stop_early is stored but has no effect: every rating is collected."]
+    return design.notes() + (unapplied if definition.stop_early else [])
+
+
+def edit_study(
+    study: Study, change: Callable[[StudyDefinition], StudyDefinition], author_id: int | None
+) -> None:
+    """Replace the definition. A study that has opened takes only edits that keep its ratings' meaning."""
+    with locked(study):
+        apply_edit(study, change(study.definition), author_id)
+
+
+def edit_from_file(study: Study, content: bytes, name: str, author_id: int | None) -> None:
+    """Apply an edited study file. The study keeps its slug and, once open, the items added since."""
+    new = read_study_file(content, name)
+
+    def change(old: StudyDefinition) -> StudyDefinition:
+        behind = study.mode != Study.Mode.DRAFT and new.items.file == old.items.file[: len(new.items.file)]
+        items = new.items.model_dump() | {"file": old.items.file if behind else new.items.file}
+        return edited(new, {"slug": old.slug, "items": items})
+
+    try:
+        edit_study(study, change, author_id)
+    except DefinitionError as error:
+        raise DefinitionError(error.problems, lambda _: f"{name}: ") from None
+
+
+def apply_edit(study: Study, new: StudyDefinition, author_id: int | None) -> None:
+    """`edit_study` for a study that is already locked."""
+    old = study.definition
+    if new.model_dump_json() == old.model_dump_json():
+        return
+    if study.mode == Study.Mode.DRAFT:
+        if Study.objects.filter(slug=new.slug).exclude(pk=study.pk).exists():
+            raise DefinitionError([Problem(("slug",), _SLUG_TAKEN)])
+        study.slug, study.definition_json = new.slug, new.model_dump_json()
+        study.changes += 1
+        return
+    check_edit(old, new)
+    study.definition_json = new.model_dump_json()
+    record_revision(study, author_id)
+    if more := new.task.ratings - old.task.ratings:
+        study.place_count += more * study.tasks.update(wanted=F("wanted") + more)
+        study.tasks.filter(flagged=False).update(free=F("free") + more)
+        settle_all(study, study.assignments.filter(status=Assignment.Status.SURPLUS))
+
+
+def set_mode(study: Study, mode: Study.Mode) -> None:
+    """Pause, close or reopen. Raters who hold a task can still hand it in."""
+    with locked(study):
+        require_opened(study)
+        study.mode = mode
+
+
+def require_opened(study: Study) -> None:
+    if study.mode == Study.Mode.DRAFT:
+        raise Conflict("The study is still a draft. Open it first.")
+
+
+def require_draft(study: Study) -> None:
+    if study.mode != Study.Mode.DRAFT:
+        raise Conflict("The study has opened, so this can no longer be done. Copy it to run it differently.")
+
+
+def add_items(
+    study: Study, name: str, stored_as: str, author_id: int | None, progress: Progress = no_progress
+) -> dict[str, Any]:
+    """Build new tasks from a further items file. Tasks that exist do not change."""
+    require_opened(study)
+    _refuse_known_content(study, name, stored_as)
+    progress(0.1, "Checking the file and building tasks")
+    table = read_stored(stored_as, name)
+    known_items = study.item_count
+    controls = study.items.filter(role=Item.Role.FILE).order_by("number").values_list(*ITEM_FIELDS)
+    design = design_addition(
+        study.definition,
+        name,
+        lambda _: table,
+        controls=[ItemData(*fields) for fields in controls],
+        first_number=study.items.aggregate(last=Max("number"))["last"] + 1,
+        taken=set(study.items.filter(control="").values_list("key", flat=True)),
+        has_systems=study.has_systems,
+    )
+    progress(0.6, f"Storing {len(design.items):,} items")
+    prepared = PreparedDesign(design)
+    with locked(study):
+        if study.item_count != known_items:
+            raise Conflict("Other items were added at the same moment. Please add this file again.")
+        name = unused_name(study, name)
+        record_file(study, name, stored_as, table)
+        items = study.definition.items.model_dump() | {"file": [*study.definition.items.file, name]}
+        study.definition_json = edited(study.definition, {"items": items}).model_dump_json()
+        record_revision(study, author_id)
+        prepared.store(study)
+    return {"items": len(design.items), "tasks": len(design.tasks), "notes": design.notes()}
+
+
+def _refuse_known_content(study: Study, name: str, stored_as: str) -> None:
+    """A double click or a retry must not buy the same ratings twice."""
+    if earlier := study.files.filter(stored_as=stored_as).first():
+        raise Conflict(f"{name}: these rows are already in the study, as {earlier.name}.")
+
+
+def unused_name(study: Study, name: str) -> str:
+    taken = {*study.files.values_list("name", flat=True), *study.definition.files}
+    path, count = Path(name), 1
+    while name in taken:
+        count += 1
+        name = f"{path.stem}-{count}{path.suffix}"
+    return name
+
+
+def delete_draft(study: Study) -> None:
+    with locked(study):
+        if study.mode != Study.Mode.DRAFT:
+            raise Conflict(
+                "A study that has opened cannot be deleted, so that no answer is lost. Close it instead."
+            )
+        Study.objects.filter(pk=study.pk).delete()

@@ -1,0 +1,139 @@
+"""The kinds of job: how each is asked for, what it does, and the periodic work that keeps them going."""
+
+import secrets
+from collections.abc import Iterable
+from datetime import timedelta
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from django.contrib.sessions.backends.db import SessionStore
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from analysis.errors import InputError
+from annotations.domain import jobs
+from annotations.domain.accounts import remove_expired_links
+from annotations.domain.assignments import release_lapsed_leases
+from annotations.domain.drafts import attach_file
+from annotations.domain.errors import NotFound
+from annotations.domain.export import export_ratings
+from annotations.domain.files import keep_content, remove_unused_files
+from annotations.domain.results import refresh_results, studies_needing_results
+from annotations.domain.studies import Progress, add_items, open_study, require_draft, require_opened
+from annotations.models import Job, Study
+
+EXPORT_FORMATS = ("csv", "xlsx", "jsonl")
+FINISHED_JOBS_STAY = timedelta(days=7)
+FAILED_ANALYSIS_WAITS = timedelta(minutes=10)
+
+
+def request_upload(
+    study: Study, name: str, content: Iterable[bytes], use: str, author_id: int, control: str = ""
+) -> Job:
+    """Take a table for a draft. See `attach_file` for its uses."""
+    require_draft(study)
+    file = {"name": _file_name(name), "stored_as": keep_content(content)}
+    return jobs.enqueue(study, "upload", author_id, **file, use=use, control=control)
+
+
+def request_more_items(study: Study, name: str, content: Iterable[bytes], author_id: int) -> Job:
+    if study.mode == Study.Mode.DRAFT:
+        return request_upload(study, name, content, "more_items", author_id)
+    return jobs.enqueue(study, "add_items", author_id, name=_file_name(name), stored_as=keep_content(content))
+
+
+def _file_name(name: str) -> str:
+    name = PureWindowsPath(name).name.strip()
+    if not 0 < len(name) <= 200 or not name.isprintable():
+        raise InputError("Give the file a name of at most 200 ordinary characters.")
+    return name
+
+
+def request_opening(study: Study, author_id: int) -> Job:
+    require_draft(study)
+    return jobs.enqueue(study, "open", author_id)
+
+
+def request_export(study: Study, file_format: str, *, everything: bool, author_id: int) -> Job:
+    require_opened(study)
+    if file_format not in EXPORT_FORMATS:
+        raise InputError(f"The format must be one of: {', '.join(EXPORT_FORMATS)}.")
+    return jobs.enqueue(study, "export", author_id, format=file_format, everything=everything)
+
+
+def requested_jobs(study: Study) -> QuerySet[Job]:
+    """Those that a person asked for, newest first."""
+    return study.jobs.exclude(kind="results").order_by("-pk")
+
+
+def exported_file(job: Job) -> tuple[Path, str]:
+    """A finished export's path, and the name to download it under."""
+    if (
+        job.kind != "export"
+        or job.state != Job.State.DONE
+        or not (job.study.folder / job.result["file"]).exists()
+    ):
+        raise NotFound("This export is not available. Ask for a new one.")
+    whole = "-all" if job.params["everything"] else ""
+    return job.study.folder / job.result["file"], f"{job.study.slug}-ratings{whole}.{job.params['format']}"
+
+
+def _upload(job: Job, progress: Progress) -> dict[str, Any]:
+    progress(0.2, f"Reading {job.params['name']}")
+    file = attach_file(job.study, **job.params)
+    return {"file": file.name, "rows": file.rows, "columns": file.columns}
+
+
+def _open(job: Job, progress: Progress) -> dict[str, Any]:
+    notes = open_study(job.study, job.author_id, progress)
+    return {"items": job.study.item_count, "tasks": job.study.task_count, "notes": notes}
+
+
+def _add_items(job: Job, progress: Progress) -> dict[str, Any]:
+    return add_items(job.study, job.params["name"], job.params["stored_as"], job.author_id, progress)
+
+
+def _export(job: Job, progress: Progress) -> dict[str, Any]:
+    path = job.study.folder / f"export-{secrets.token_hex(6)}.{job.params['format']}"
+    rows = export_ratings(job.study, path, everything=job.params["everything"], progress=progress)
+    return {"file": path.name, "rows": rows}
+
+
+def _results(job: Job, progress: Progress) -> dict[str, Any]:
+    refresh_results(job.study)
+    return {}
+
+
+HANDLERS: dict[str, jobs.Handler] = {
+    "upload": _upload,
+    "open": _open,
+    "add_items": _add_items,
+    "export": _export,
+    "results": _results,
+}
+
+
+def run_job(job_id: int) -> None:
+    jobs.run(job_id, HANDLERS)
+    Job.objects.filter(pk=job_id, kind="results", state=Job.State.DONE).delete()
+
+
+def tick() -> None:
+    release_lapsed_leases()
+    jobs.recover()
+    recently = timezone.now() - FAILED_ANALYSIS_WAITS
+    crashed = Job.objects.filter(kind="results", attempts__gte=jobs.MOST_ATTEMPTS, seen_at__gt=recently)
+    for study in studies_needing_results().exclude(pk__in=crashed.values("study")):
+        jobs.enqueue(study, "results")
+
+
+def tidy() -> None:
+    old = Job.objects.filter(
+        state__in=[Job.State.DONE, Job.State.FAILED], seen_at__lt=timezone.now() - FINISHED_JOBS_STAY
+    )
+    for job in old.filter(kind="export", state=Job.State.DONE):
+        (job.study.folder / job.result["file"]).unlink(missing_ok=True)
+    old.delete()
+    remove_unused_files()
+    remove_expired_links()
+    SessionStore.clear_expired()

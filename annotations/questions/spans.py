@@ -1,0 +1,75 @@
+"""Errors marked in the text, each with a category.
+
+The page sends one line per error, such as `3-5 grammar`: word numbers from 1, then the category.
+What is stored is character offsets, which do not depend on how the text was split.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from analysis.ratings import Kind
+from annotations.definition.fields import Options
+from annotations.questions.base import Answer, BadAnswer, Question, Subject, one_of
+
+# Scripts written without spaces are marked by the character, with its vowel and tone signs.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff"
+_SIGNS = (
+    "\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u0eb1\u0eb3-\u0ebc\u0ec8-\u0ecd\u102b-\u103e\u17b6-\u17d3\u3099\u309a"
+)
+_WORD = re.compile(f"(?!\\s)[{_UNSPACED}][{_SIGNS}]*|[^\\s{_UNSPACED}]+")
+_LINE = re.compile(r"(\d{1,6})(?:\s*[-–]\s*(\d{1,6}))?\s+(.+)")
+
+
+class Spans(Question):
+    type_label = "Error spans"
+    kind = Kind.SPANS
+    script = "evalsite/spans.js"
+    wording_fields = Question.wording_fields | {"categories"}
+
+    type: Literal["spans"] = "spans"
+    categories: Annotated[Options, Field(min_length=1)] = Field(
+        title="Kinds of error", description="One per line: a label, or value = label."
+    )
+
+    def words(self, text: str) -> list[re.Match[str]]:
+        return list(_WORD.finditer(text))
+
+    def read(self, subjects: Sequence[Subject]) -> list[Answer] | None:
+        subject = subjects[0]
+        lines = [line.strip() for line in subject.only_value().splitlines() if line.strip()]
+        no_errors = bool(subject.value("-none"))
+        if lines and no_errors:
+            raise BadAnswer
+        if not lines:
+            return [[]] if no_errors else None
+        words = self.words(subject.text)
+        spans = sorted({self._span(line, words) for line in lines})
+        return [
+            [
+                {"start": start, "end": end, "category": category, "text": subject.text[start:end]}
+                for start, end, category in spans
+            ]
+        ]
+
+    def _span(self, line: str, words: list[re.Match[str]]) -> tuple[int, int, str]:
+        match = _LINE.fullmatch(line)
+        if not match:
+            raise BadAnswer
+        first, last = int(match[1]), int(match[2] or match[1])
+        if not 1 <= first <= last <= len(words):
+            raise BadAnswer
+        names = {label: value for value, label in self.categories.items()}
+        category = one_of(match[3], names | {value: value for value in self.categories})
+        return words[first - 1].start(), words[last - 1].end(), category
+
+    def merit(self, answer: Answer) -> float:
+        return -len(answer)
+
+    def for_conditions(self, answer: Answer) -> int:
+        return len(answer)
+
+    def describe(self, answer: Answer) -> str:
+        return "; ".join(f"“{span['text']}” ({span['category']})" for span in answer) or "no errors"

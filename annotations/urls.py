@@ -1,0 +1,66 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+
+from annotations.models import Study
+from annotations.views import (
+    account,
+    browse,
+    dashboard,
+    design,
+    downloads,
+    people,
+    preview,
+    rating,
+    sections,
+    signing_in,
+    studies,
+)
+
+_study = [
+    path("", dashboard.overview, name="overview"),
+    path("problems/", dashboard.record, {"kind": "problems"}, name="problems"),
+    path("decisions/", dashboard.record, {"kind": "decisions"}, name="decisions"),
+    path("tasks/<int:number>/", dashboard.task, name="task"),
+    path("jobs/<int:job_id>/", dashboard.job, name="job"),
+    path("design/", design.design, name="design"),
+    path("design/<slug:part>/", sections.edit_section, name="section"),
+    path("design/<slug:part>/<int:index>/", sections.edit_section, name="section"),
+    path("upload/", design.upload_items, name="upload_items"),
+    path("study.yaml", design.study_file, name="study_file"),
+    path("study.zip", design.bundle, name="bundle"),
+    path("preview/", preview.preview, name="preview"),
+    path("open/", studies.open_study, name="open"),
+    path("pause/", studies.set_mode, {"mode": Study.Mode.PAUSED}, name="pause"),
+    path("resume/", studies.set_mode, {"mode": Study.Mode.OPEN}, name="resume"),
+    path("close/", studies.set_mode, {"mode": Study.Mode.CLOSED}, name="close"),
+    path("copy/", studies.copy_study, name="copy"),
+    path("delete/", studies.delete_study, name="delete"),
+    path("items/", browse.items, name="items"),
+    path("items/<int:number>/", browse.item, name="item"),
+    path("raters/", browse.raters, name="raters"),
+    path("raters/<slug:name>/", browse.rater, name="rater"),
+    path("assignments/<int:assignment_id>/", browse.assignment, name="assignment"),
+    path("invitations/", people.invitations, name="invitations"),
+    path("invitations.csv", people.invitation_sheet, name="invitation_sheet"),
+    path("sharing/", people.members, name="sharing"),
+    path("results/", downloads.results, name="results"),
+    path("report.html", downloads.report_page, name="report_page"),
+    path("report.zip", downloads.report_files, name="report_files"),
+    path("exports/", downloads.exports, name="export"),
+    path("exports/<int:job_id>/", downloads.exported, name="exported"),
+]
+
+urlpatterns = [
+    path("s/<slug:slug>/", rating.rate, name="rate"),
+    path("s/<slug:slug>/<slug:personal_key>/", rating.rate, name="rate"),
+    path("", studies.home, name="home"),
+    path("new/", studies.new_study, name="new_study"),
+    path("studies/<slug:slug>/", include(_study)),
+    path("account/", account.account, name="account"),
+    path("sign-in/", signing_in.sign_in, name="sign_in"),
+    path("sign-in/<slug:secret>/", signing_in.use_link, name="use_link"),
+    path("sign-out/", LogoutView.as_view(), name="sign_out"),
+    path("recover/", signing_in.recover, name="recover"),
+    path("recover/<slug:secret>/", signing_in.recover_with, name="recover_with"),
+    path("join/<slug:secret>/", signing_in.join, name="join"),
+]

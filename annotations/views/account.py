@@ -1,0 +1,55 @@
+"""A researcher's own account: password, e-mail, API token, and inviting a colleague."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotations.domain.accounts import new_api_token
+from annotations.domain.addresses import invitation_link
+from annotations.domain.sharing import invite
+from annotations.views.signing_in import CAME_BY_LINK, NewPasswordForm, get_or_post
+
+
+class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["old_password"].widget.attrs.pop("autofocus")
+
+
+class EmailForm(forms.Form):
+    email = forms.EmailField(label="E-mail", required=False, help_text="Only for recovering your account.")
+
+
+@login_required
+@get_or_post
+def account(request: Any) -> HttpResponse:
+    user, action = request.user, request.POST.get("action")
+    # A one-time link proves who they are, which is how a forgotten password is replaced.
+    knows_password = user.has_usable_password() and not request.session.get(CAME_BY_LINK)
+    password_form = (ChangePasswordForm if knows_password else NewPasswordForm)(
+        user, request.POST if action == "password" else None
+    )
+    email_form = EmailForm(request.POST if action == "email" else None, initial={"email": user.email})
+    if password_form.is_valid():
+        update_session_auth_hash(request, password_form.save())
+        request.session.pop(CAME_BY_LINK, None)
+        messages.success(request, "Your password is set.")
+        return redirect("account")
+    if email_form.is_valid():
+        user.email = email_form.cleaned_data["email"]
+        user.save(update_fields=["email"])
+        messages.success(request, "Your e-mail address is saved.")
+        return redirect("account")
+    context = {
+        "password_form": password_form,
+        "email_form": email_form,
+        "token": new_api_token(user) if action == "token" else None,
+        "invitation": invitation_link(invite()) if action == "invite" else None,
+    }
+    return render(request, "site/account.html", context)

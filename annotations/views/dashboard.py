@@ -1,0 +1,86 @@
+"""A running study at a glance, and its jobs."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from annotations.domain.addresses import rater_link
+from annotations.domain.browse import decisions_of, one
+from annotations.domain.progress import study_status
+from annotations.domain.results import is_current, latest_results
+from annotations.domain.review import Grounds, offer_again
+from annotations.domain.sharing import Role
+from annotations.domain.work import requested_jobs
+from annotations.models import Job, Study
+from annotations.views.access import StudyRequest, render_tab, study_page
+from annotations.views.paging import page_of
+
+SHOWN = 5
+
+
+@study_page(read=Role.VIEWER)
+def overview(request: StudyRequest) -> HttpResponse:
+    study = request.study
+    if study.mode == Study.Mode.DRAFT:
+        return redirect("design", study.slug)
+    results = latest_results(study)
+    return render_tab(
+        request,
+        "overview",
+        "overview",
+        status=study_status(study),
+        link=rater_link(study),
+        results=results,
+        summary=results.summary if results else {},
+        current=is_current(study, results),
+        flagged=study.tasks.filter(flagged=True).order_by("number")[:SHOWN],
+        problems=study.problems.select_related("rater").order_by("-pk")[:SHOWN],
+        decisions=decisions_of(study).order_by("-pk")[:SHOWN],
+    )
+
+
+@study_page(read=Role.VIEWER)
+def record(request: StudyRequest, kind: str) -> HttpResponse:
+    """The whole of a list that the overview shows the newest of."""
+    study = request.study
+    rows: QuerySet[Any] = (
+        study.problems.select_related("rater") if kind == "problems" else decisions_of(study)
+    )
+    return render_tab(request, "record", "overview", kind=kind, page=page_of(request, rows, "pk"))
+
+
+@study_page(read=Role.VIEWER, change=Role.EDITOR)
+def task(request: StudyRequest, number: int) -> HttpResponse:
+    study = request.study
+    found = one(study.tasks.all(), number=number)
+    if request.method == "POST":
+        offer_again(study, found, Grounds(request.POST.get("reason", ""), request.user.pk))
+        messages.success(request, f"Task {number} is on offer again.")
+        return redirect(request.path)
+    items = study.items.filter(number__in=[each for panel in found.panels for each in panel]).order_by(
+        "number"
+    )
+    page = page_of(request, found.assignments.select_related("rater", "task"), "pk")
+    return render_tab(request, "task", "items", task=found, items=items, page=page)
+
+
+@study_page(read=Role.VIEWER)
+def job(request: StudyRequest, job_id: int) -> HttpResponse:
+    """Shows progress until the job ends, then leads on to what it made."""
+    slug = request.study.slug
+    found = one(requested_jobs(request.study), pk=job_id)
+    if found.state != Job.State.DONE or found.kind == "export":
+        return render_tab(request, "job", "export" if found.kind == "export" else "design", job=found)
+    result = found.result
+    if found.kind == "upload":
+        messages.success(request, f"Read {result['rows']:,} rows from {result['file']}.")
+        maps_columns = found.params["use"] == "items"
+        return redirect("section", slug, "items") if maps_columns else redirect("design", slug)
+    done = "The study is open, with" if found.kind == "open" else "Added"
+    messages.success(request, f"{done} {result['items']:,} items in {result['tasks']:,} tasks.")
+    for note in result["notes"]:
+        messages.warning(request, note)
+    return redirect("overview", slug)

@@ -1,0 +1,110 @@
+"""A study's one address for raters. What it shows follows from where the rater stands."""
+
+import re
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from annotations.domain import raters
+from annotations.domain.assignments import current_assignment, find_assignment, submit, task_sheet
+from annotations.domain.errors import NotFound
+from annotations.domain.qualification import read_attempt, record_attempt
+from annotations.domain.raters import Step
+from annotations.domain.sheet import practice_sheet
+from annotations.models import Rater, Study, new_secret
+from annotations.views.rater_pages import RaterPages, form_of
+
+COOKIE = "evalsite_rater"
+_COOKIE_SECONDS = 365 * 24 * 3600
+_NOTICES = {
+    Step.NOT_QUALIFIED: "qualification_failed",
+    Step.PAUSED: "paused",
+    Step.COME_BACK: "come_back",
+    Step.FINISHED: "finished",
+}
+
+
+# Another site cannot post for a rater: it knows neither a task's token nor a personal link, and browsers
+# leave the SameSite cookie off its requests. A CSRF token would only add a way to lose finished work.
+@csrf_exempt
+@require_http_methods(["GET", "HEAD", "POST"])
+def rate(request: HttpRequest, slug: str, personal_key: str = "") -> HttpResponse:
+    study = raters.study_for_raters(slug)
+    if "assignment" in request.POST:
+        return _hand_in(request, study)
+    cookie = request.COOKIES.get(COOKIE, "")
+    key = personal_key or (cookie if re.fullmatch(r"[\w-]{24}", cookie, re.ASCII) else "")
+    rater = raters.find_rater(study, key, invited=bool(personal_key))
+    pages = RaterPages(request, study.definition, can_report=rater is not None)
+    if rater and "problem" in request.GET:
+        return _report_problem(pages, study, rater)
+    if request.method != "POST":
+        response = _show(pages, study, rater)
+    elif key:
+        response = _act(pages, study, rater, key)
+    else:
+        return pages.welcome(ask_consent=raters.needs_consent(study, None), notice="cookies_needed")
+    if not key:
+        secure = settings.SESSION_COOKIE_SECURE
+        response.set_cookie(
+            COOKIE, new_secret(), _COOKIE_SECONDS, secure=secure, httponly=True, samesite="Lax"
+        )
+    return response
+
+
+def _show(pages: RaterPages, study: Study, rater: Rater | None) -> HttpResponse:
+    if rater and (assignment := current_assignment(study, rater)):
+        return pages.task(task_sheet(study, assignment), rater.submitted + 1, assignment.token)
+    step = raters.next_step(study, rater)
+    if rater and step == Step.QUALIFICATION:
+        return pages.qualification(len(rater.attempts) + 1)
+    if step == Step.PRACTICE:
+        return pages.practice(practice_sheet(study.definition))
+    finished = rater.submitted if rater else 0
+    if step in _NOTICES:
+        return pages.between(finished=finished, notice=_NOTICES[step])
+    if rater and step == Step.READY and (finished or rater.qualified):
+        return pages.between(
+            finished=finished, notice="" if finished else "qualification_passed", can_start=True
+        )
+    return pages.welcome(ask_consent=raters.needs_consent(study, rater))
+
+
+def _act(pages: RaterPages, study: Study, rater: Rater | None, key: str) -> HttpResponse:
+    sent = pages.request.POST
+    if rater and "attempt" in sent:
+        attempt = read_attempt(study.definition.qualification, form_of(pages.request))
+        if not attempt.complete:
+            return pages.qualification(len(rater.attempts) + 1, attempt)
+        record_attempt(study, rater, attempt, sent.get("attempt", ""))
+    elif rater and "practice" in sent:
+        sheet = practice_sheet(study.definition, form_of(pages.request))
+        if not sheet.has_errors:
+            raters.finish_practice(rater)
+        return pages.practice(sheet, checked=not sheet.has_errors)
+    elif "consent" not in sent and raters.needs_consent(study, rater):
+        return pages.welcome(ask_consent=True, notice="consent_needed")
+    else:
+        raters.start(study, rater, key, agreed="consent" in sent)
+    return HttpResponseRedirect(pages.request.path, status=303)
+
+
+def _hand_in(request: HttpRequest, study: Study) -> HttpResponse:
+    assignment = find_assignment(study, request.POST.get("assignment", ""))
+    if assignment is None:
+        raise NotFound("There is no such study.")
+    if sheet := submit(study, assignment, form_of(request)):
+        pages = RaterPages(request, study.definition, can_report=True)
+        return pages.task(sheet, assignment.rater.submitted + 1, assignment.token)
+    return HttpResponseRedirect(request.path, status=303)
+
+
+def _report_problem(pages: RaterPages, study: Study, rater: Rater) -> HttpResponse:
+    if pages.request.method != "POST":
+        return pages.problem()
+    text = pages.request.POST.get("text", "")
+    if raters.report_problem(study, rater, current_assignment(study, rater), text):
+        return pages.problem(sent=True)
+    return pages.problem(refused=text)

@@ -1,0 +1,120 @@
+"""Signing in: by password, by one-time link, by recovery and by invitation."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm, UserCreationForm
+from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_GET, require_http_methods
+
+from annotations.domain import accounts
+from annotations.domain.errors import NotFound
+from annotations.domain.recovery import can_send_mail, send_recovery
+from annotations.domain.sharing import accept_invitation
+
+CAME_BY_LINK = "came_by_link"
+PASSWORD_HINT = "At least 10 characters, and not a common password."
+
+get_or_post = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def posted(request: HttpRequest) -> Any:
+    return request.POST if request.method == "POST" else None
+
+
+class SignInForm(AuthenticationForm):
+    def clean_username(self) -> str:
+        typed = self.cleaned_data["username"]
+        user = User.objects.filter(username__iexact=typed).first()
+        return str(user.username if user else typed)
+
+    error_messages = AuthenticationForm.error_messages | {
+        "invalid_login": "That name and password do not match."
+    }
+
+
+class NewPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["new_password1"].help_text = PASSWORD_HINT
+        self.fields["new_password2"].help_text = ""
+
+
+class JoinForm(UserCreationForm):  # type: ignore[type-arg]
+    email = forms.EmailField(label="E-mail", required=False, help_text="Only for recovering your account.")
+
+    class Meta:
+        model = User
+        fields = ("username", "email")
+        help_texts = {"username": "Letters and digits, without spaces. Colleagues use it to share studies."}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["password1"].help_text = PASSWORD_HINT
+        self.fields["password2"].help_text = ""
+
+
+class RecoveryForm(forms.Form):
+    account = forms.CharField(label="Username or e-mail", max_length=254)
+
+
+sign_in = LoginView.as_view(template_name="site/sign_in.html", authentication_form=SignInForm)
+
+
+@require_GET
+def use_link(request: HttpRequest, secret: str) -> HttpResponse:
+    try:
+        login(request, accounts.use_link(secret, signs_in=True).user)
+        request.session[CAME_BY_LINK] = True
+    except NotFound:
+        # The same link opened again in the same browser should just lead on.
+        if not request.user.is_authenticated:
+            raise
+    then = request.GET.get("next", "")
+    is_local = then.startswith("/") and url_has_allowed_host_and_scheme(then, allowed_hosts=None)
+    return redirect(then if is_local else "home")
+
+
+@get_or_post
+def recover(request: HttpRequest) -> HttpResponse:
+    form = RecoveryForm(posted(request))
+    if form.is_valid() and can_send_mail():
+        send_recovery(form.cleaned_data["account"])
+        messages.success(request, "If that account has an e-mail address, a link is on its way.")
+        return redirect("sign_in")
+    return render(request, "site/recover.html", {"form": form, "by_mail": can_send_mail()})
+
+
+@get_or_post
+def recover_with(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only a POST uses the link up, as mail scanners open links."""
+    user = accounts.find_link(secret, signs_in=True).user
+    form = NewPasswordForm(user, posted(request))
+    if form.is_valid():
+        accounts.use_link(secret, signs_in=True)
+        login(request, form.save())
+        messages.success(request, "Your password is changed.")
+        return redirect("home")
+    return render(request, "site/new_password.html", {"form": form, "account": user})
+
+
+@get_or_post
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    invitation = accounts.find_link(secret, signs_in=False)
+    user = request.user if isinstance(request.user, User) else None
+    form = JoinForm(None if user else posted(request))
+    if request.method == "POST" and (user or form.is_valid()):
+        with transaction.atomic():
+            joining = user or form.save()
+            study = accept_invitation(secret, joining)
+        if not user:
+            login(request, joining)
+        return redirect("overview", study.slug) if study else redirect("home")
+    return render(request, "site/join.html", {"form": form, "invitation": invitation})

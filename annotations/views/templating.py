@@ -1,0 +1,86 @@
+"""The Jinja environment of all pages. Everything is escaped unless a filter here says otherwise."""
+
+import json
+import re
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.contrib.messages import get_messages
+from django.templatetags.static import static
+from django.urls import reverse
+from jinja2 import Environment, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+
+from annotations.definition.fields import condition
+
+# Raw HTML stays text, and there are no images, which would be loaded from other hosts.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+
+
+@lru_cache(maxsize=256)
+def markdown(text: str) -> Markup:
+    return Markup(_MARKDOWN.render(text))
+
+
+def marked(text: str) -> Markup:
+    """Highlight what stands between double stars, and leave the rest exactly as typed."""
+    return Markup(re.sub(r"\*\*(.+?)\*\*", r"<mark>\1</mark>", str(escape(text))))
+
+
+def fill(wording: str, **values: object) -> str:
+    """Fill a researcher's wording. Unlike `str.format`, a stray brace is just a brace."""
+    for name, value in values.items():
+        wording = wording.replace(f"{{{name}}}", str(value))
+    return wording
+
+
+def clauses(text: str) -> str:
+    """A condition as JSON, for the page's script."""
+    alternatives = condition(text).clauses
+    return json.dumps(
+        [[[part.name, part.operator, part.value] for part in clause] for clause in alternatives]
+    )
+
+
+def number(value: float | None, places: int = 0) -> str:
+    return "–" if value is None else f"{value:,.{places}f}".replace("-", "−")
+
+
+def plain(value: float) -> str:
+    """A number as a form field takes it."""
+    return f"{value:f}".rstrip("0").rstrip(".")
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(minutes: float) -> str:
+    if minutes < 1:
+        return f"{minutes * 60:.0f} s"
+    return f"{minutes:.0f} min" if minutes < 90 else f"{minutes / 60:,.1f} h"
+
+
+def moment(when: datetime | None) -> str:
+    return f"{when:%Y-%m-%d %H:%M} UTC" if when else "–"
+
+
+def url(name: str, *args: object, **query: Any) -> str:
+    return reverse(
+        name, args=args, query={key: value for key, value in query.items() if value not in (None, "")}
+    )
+
+
+def environment(**options: Any) -> Environment:
+    options.update(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    jinja = Environment(**options)
+    jinja.globals.update(static=lru_cache(static), url=url, get_messages=get_messages)
+    filters = (markdown, marked, fill, clauses, number, plain, percent, counted, duration, moment)
+    jinja.filters.update({function.__name__: function for function in filters})
+    return jinja

@@ -1,0 +1,34 @@
+"""`evalsite demo`: `serve`, with the example study and its report."""
+
+import argparse
+import sys
+
+from evalsite.bootstrap import start_django
+from evalsite.commands.serve import add_arguments
+
+__all__ = ["add_arguments", "run"]
+
+
+def run(args: argparse.Namespace) -> None:
+    start_django()
+    from django.urls import reverse
+
+    from annotations.domain.accounts import first_user
+    from annotations.domain.addresses import rater_link, sign_in_link
+    from annotations.domain.results import is_current, latest_results, refresh_results
+    from evalsite.demo import demo_studies
+    from evalsite.server import serve
+
+    print("Preparing the example study…", file=sys.stderr)
+    user = first_user()
+    to_rate, simulated = demo_studies(user)
+    if not is_current(simulated, latest_results(simulated)):
+        refresh_results(simulated)
+
+    def announce() -> None:
+        results = sign_in_link(user, then=reverse("results", args=[simulated.slug]))
+        print(f"Rate the example study:       {rater_link(to_rate)}")
+        print(f"Results of simulated raters:  {results}")
+        print("The second link signs you in, once. Ctrl-C stops the demo.", flush=True)
+
+    serve(args.host, args.port, announce)

@@ -1,0 +1,26 @@
+"""`evalsite serve`: the web server, the worker and its periodic jobs."""
+
+import argparse
+
+from evalsite.bootstrap import start_django
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
+    parser.add_argument(
+        "--port", type=int, default=8000, metavar="N", help="default: 8000; 0 picks a free one"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    start_django()
+    from annotations.domain.accounts import first_user
+    from annotations.domain.addresses import sign_in_link, site_address
+    from evalsite.server import serve
+
+    def announce() -> None:
+        user = first_user()
+        print(f"Evalsite is at {site_address()}/ (Ctrl-C stops it)")
+        print(f"Sign in as {user.username}, once: {sign_in_link(user)}", flush=True)
+
+    serve(args.host, args.port, announce)

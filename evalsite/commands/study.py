@@ -1,0 +1,136 @@
+"""`evalsite study`: create, inspect, steer and export studies."""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+
+from evalsite.bootstrap import start_django
+from evalsite.commands.output import add_json_option, report
+
+_MODES = {"pause": "paused", "resume": "open", "close": "closed"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def action(name: str, summary: str, handler: object, *, slug: bool = True) -> argparse.ArgumentParser:
+        added = actions.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        added.set_defaults(handler=handler, action=name)
+        if slug:
+            added.add_argument("slug", metavar="SLUG")
+        add_json_option(added)
+        return added
+
+    create = action("create", "check a study file, build its tasks and open the study", _create, slug=False)
+    create.add_argument("file", type=Path, metavar="FILE")
+    create.add_argument("--owner", metavar="NAME", help="an account (default: the first one)")
+    action("list", "list the studies", _list, slug=False)
+    action("status", "show a study's progress", _status)
+    export = action("export", "write the ratings table", _export)
+    export.add_argument("--out", type=Path, required=True, metavar="FILE", help=".csv, .jsonl or .xlsx")
+    export.add_argument("--all", action="store_true", help="add controls and left-out work, with reasons")
+    edit = action("edit", "apply an edited study file: wording, or more ratings", _edit)
+    edit.add_argument("file", type=Path, metavar="FILE")
+    add = action("add", "add the items of a further file", _add)
+    add.add_argument("file", type=Path, metavar="FILE")
+    invite = action("invite", "print a personal link for each rater", _invite)
+    invite.add_argument("names", nargs="+", metavar="NAME")
+    action("pause", "stop handing out tasks for now", _set_mode)
+    action("resume", "hand out tasks again", _set_mode)
+    action("close", "end a study with the ratings that it has", _set_mode)
+
+
+def run(args: argparse.Namespace) -> None:
+    start_django()
+    if "slug" in args:
+        from annotations.domain.studies import get_study
+
+        args.study = get_study(args.slug)
+    args.handler(args)
+
+
+def _create(args: argparse.Namespace) -> None:
+    from annotations.domain.accounts import get_user
+    from annotations.domain.addresses import rater_link
+    from annotations.domain.studies import create_from_file
+
+    study, notes = create_from_file(args.file, get_user(args.owner) if args.owner else None)
+    link = rater_link(study) if study.definition.access == "link" else None
+    next_step = f"With `evalsite serve` running, raters go to {link}"
+    lines = [
+        f"Opened {study.slug}: {study.item_count:,} items in {study.task_count:,} tasks.",
+        *(f"Note: {note}" for note in notes),
+        next_step if link else f"Invite raters with `evalsite study invite {study.slug} NAME…`.",
+    ]
+    result = {"slug": study.slug, "items": study.item_count, "tasks": study.task_count}
+    report(args, result | {"link": link, "notes": notes}, "\n".join(lines))
+
+
+def _list(args: argparse.Namespace) -> None:
+    from annotations.models import Study
+
+    studies = [
+        {"slug": each.slug, "state": each.state, "title": each.title} for each in Study.objects.order_by("pk")
+    ]
+    lines = [f"{each['slug']:30} {each['state']:9} {each['title']}" for each in studies]
+    report(args, {"studies": studies}, "\n".join(lines) or "There are no studies yet.")
+
+
+def _status(args: argparse.Namespace) -> None:
+    from annotations.domain.progress import study_status
+
+    status = study_status(args.study)
+    lines = [
+        f"{status.title} ({status.slug}) is {status.state}.",
+        f"{status.items:,} items in {status.tasks:,} tasks; "
+        f"{status.ratings:,} ratings; {status.raters:,} raters.",
+        f"Assignments: {status.assignments_valid:,} of {status.assignments_wanted:,} valid, "
+        f"{status.assignments_held:,} in progress, {status.assignments_left_out:,} left out.",
+    ]
+    if status.flagged_tasks or status.suspended_controls:
+        lines.append(
+            f"See the dashboard about {status.flagged_tasks:,} flagged tasks "
+            f"and {status.suspended_controls:,} suspended controls."
+        )
+    report(args, asdict(status), "\n".join(lines))
+
+
+def _export(args: argparse.Namespace) -> None:
+    from annotations.domain.export import export_ratings
+
+    rows = export_ratings(args.study, args.out, everything=args.all)
+    report(args, {"file": str(args.out), "rows": rows}, f"Wrote {rows:,} rows to {args.out}.")
+
+
+def _edit(args: argparse.Namespace) -> None:
+    from annotations.domain.studies import edit_from_file
+
+    edit_from_file(args.study, args.file.read_bytes(), str(args.file), None)
+    report(args, {"wording": args.study.wording}, f"{args.slug} is at wording {args.study.wording}.")
+
+
+def _add(args: argparse.Namespace) -> None:
+    from annotations.domain.files import keep_file
+    from annotations.domain.studies import add_items
+
+    added = add_items(args.study, args.file.name, keep_file(args.file), None)
+    lines = [f"Added {added['items']:,} items in {added['tasks']:,} tasks.", *added["notes"]]
+    report(args, added, "\nNote: ".join(lines))
+
+
+def _invite(args: argparse.Namespace) -> None:
+    from annotations.domain.addresses import rater_link
+    from annotations.domain.raters import invite_raters
+
+    links = {
+        rater.invited_as: rater_link(args.study, rater) for rater in invite_raters(args.study, args.names)
+    }
+    report(args, {"links": links}, "\n".join(f"{name}\t{link}" for name, link in links.items()))
+
+
+def _set_mode(args: argparse.Namespace) -> None:
+    from annotations.domain.studies import set_mode
+    from annotations.models import Study
+
+    set_mode(args.study, Study.Mode(_MODES[args.action]))
+    _status(args)
