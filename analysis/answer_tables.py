@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.coding import codes, first_rows, joint_codes, numbers, require
 from analysis.errors import InputError
 from analysis.kinds import ANALYSERS
-from analysis.kinds.descriptions import match_column, metric_column
+from analysis.kinds.descriptions import matched_columns, metric_column
 from analysis.ratings import Kind, Question, Ratings
 from analysis.results import Settings
 
@@ -23,7 +23,7 @@ def coded_rows(ratings: Ratings, settings: Settings) -> pd.DataFrame:
     if settings.by in match:
         raise InputError(f"Column '{settings.by}' cannot be both compared and held equal.")
     roles = {name: name for name in ("rater", "item", "source", "set", "control", "control_kind")}
-    roles |= {"system": settings.by} | {match_column(name): name for name in match}
+    roles |= {"system": settings.by} | dict(zip(matched_columns(match), match, strict=True))
     table = pd.DataFrame({role: _names(rows[name]) for role, name in roles.items() if name in rows.columns})
     for role in ("rater", "item"):
         if table[role].isna().any():
@@ -54,15 +54,8 @@ def answered(rows: pd.DataFrame, ratings: Ratings, question: Question) -> pd.Dat
         table["answer"] = _names(given[table.index])
         table = table[table["answer"].notna()]
         table["score"] = _parsed(table, question)
-    if analyser.in_sets and len(table):
-        grouping = next(
-            (name for name in ("set", "source") if name in table and table[name].notna().all()), None
-        )
-        if grouping is None:
-            raise InputError(
-                f"Question '{question.name}' compares items, so each answer needs a `set` that says which."
-            )
-        table["set"] = table[grouping]
+    if analyser.in_sets:
+        table["set"] = _sets(table, question)
     keys = [name for name in ("item", "rater", "system", "source", "set", "score", "answer") if name in table]
     return table.iloc[np.argsort(joint_codes(table, keys), kind="stable")].reset_index(drop=True)
 
@@ -84,8 +77,21 @@ def rater_view(table: pd.DataFrame, question: Question) -> pd.DataFrame:
         # Controls show the end of the scale even where no real item got it.
         table = table.assign(lowest=(table["score"] == table["score"].min()) & (table["score"].nunique() > 1))
     table = table[real | (table["control_kind"] == "repeat") if "control_kind" in table.columns else real]
-    in_sets = ANALYSERS[question.kind].in_sets and len(table)
+    in_sets = ANALYSERS[question.kind].in_sets
     return table.assign(item=joint_codes(table, ["set", "item"])) if in_sets else table
+
+
+def _sets(table: pd.DataFrame, question: Question) -> "pd.Series[Any]":
+    """Return the column that says which items were compared at once: `set`, or failing that `source`."""
+    kept = table[table["left_out"].isna()]
+    for name in ("set", "source"):
+        if name in table.columns and kept[name].notna().all():
+            return table[name]
+    if kept.empty:
+        return table["item"]
+    raise InputError(
+        f"Question '{question.name}' compares items, so each answer needs a `set` that says which."
+    )
 
 
 def _names(column: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -6,6 +6,7 @@ The methods take a long table with one row per rating: `rater`, `item` and `scor
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def complete(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     require(table, *columns)
     present = np.ones(len(table), dtype=bool)
     for column in columns:
-        present &= table[column].notna().to_numpy()
+        present &= ~np.asarray(table[column].array.isna())
     return table if present.all() else table[present]
 
 
@@ -49,11 +50,24 @@ def numbers(table: pd.DataFrame, column: str = "score") -> Floats:
 
 def compact(keys: NDArray[Any]) -> Ints:
     """Renumber keys as 0, 1, 2… in their sorted order."""
-    if len(keys) and keys.dtype.kind == "i" and keys.min() >= 0 and keys.max() < 8 * len(keys) + 1024:
-        used = np.zeros(int(keys.max()) + 1, dtype=bool)
-        used[keys] = True
-        return keys.astype(np.int64, copy=False) if used.all() else (np.cumsum(used) - 1)[keys]
-    return np.unique(keys, return_inverse=True)[1].astype(np.int64, copy=False)
+    used = _used(keys)
+    if used is None:
+        return np.unique(keys, return_inverse=True)[1].astype(np.int64, copy=False)
+    return keys.astype(np.int64, copy=False) if used.all() else (np.cumsum(used) - 1)[keys]
+
+
+def _is_small(keys: NDArray[Any]) -> bool:
+    """Say whether the keys can index an array, which beats sorting them."""
+    return bool(len(keys) and keys.dtype.kind == "i" and keys.min() >= 0 and keys.max() <= 8 * len(keys))
+
+
+def _used(keys: NDArray[Any]) -> Bools | None:
+    """Mark which of 0, 1, 2… occur, if the keys are small."""
+    if not _is_small(keys):
+        return None
+    used = np.zeros(count(keys), dtype=bool)
+    used[keys] = True
+    return used
 
 
 def codes(column: "pd.Series[Any]") -> Ints:
@@ -71,6 +85,10 @@ def named_codes(column: "pd.Series[Any]") -> tuple[Ints, list[str]]:
     """Return `codes`, and the name that each code stands for."""
     found = codes(column)
     return found, [str(name) for name in column.iloc[first_rows(found)].tolist()]
+
+
+def positions(names: Sequence[str]) -> dict[str, int]:
+    return {name: position for position, name in enumerate(names)}
 
 
 def joint(first: Ints, *others: Ints) -> Ints:
@@ -139,15 +157,16 @@ class Judgments:
     score: Floats
     row: Ints
 
-    @property
+    @cached_property
     def raters_per_item(self) -> Ints:
         return np.bincount(self.item)
 
     def shared(self) -> "Judgments":
         """Keep the items that have two raters or more."""
-        keep = self.raters_per_item[self.item] > 1
-        if keep.all():
+        several = self.raters_per_item > 1
+        if several.all():
             return self
+        keep = several[self.item]
         return Judgments(
             compact(self.item[keep]), compact(self.rater[keep]), self.score[keep], self.row[keep]
         )
@@ -160,21 +179,52 @@ def judgments(table: pd.DataFrame, item: Ints | None = None) -> Judgments:
     """
     item = codes(table["item"]) if item is None else item
     rater = codes(table["rater"])
-    numeric = is_numeric(table)
-    score = numbers(table) if numeric else codes(table["score"]).astype(float)
+    score = score_values(table)
     key = item * count(rater) + rater
-    if (np.diff(key) > 0).all():
+    if (key[1:] > key[:-1]).all():
         return Judgments(item, rater, score, np.arange(len(key)))
     key = compact(key)
     row = first_rows(key)
     if len(row) == len(key):
         merged = score[row]
-    elif numeric:
+    elif is_numeric(table):
         # Rounded so that equal means tie, whatever the order in which they were added up.
         merged = np.where(np.bincount(key) > 1, means(key, score).round(12), score[row])
     else:
         merged = modes(key, score)
     return Judgments(item[row], rater[row], merged, row)
+
+
+def pairable(table: pd.DataFrame) -> tuple[Ints, Floats, Ints]:
+    """Return the `item`, `score` and `raters_per_item` of `judgments(table).shared()`, in any order.
+
+    Most tables have no repeats, and then need no sorting, which would take most of α's time.
+    """
+    item, rater = _small_integers(table["item"]), _small_integers(table["rater"])
+    key = item * count(rater)
+    key += rater
+    used = _used(key)
+    if np.diff(np.sort(key)).all() if used is None else np.count_nonzero(used) == len(key):
+        score = score_values(table)
+    else:
+        judged = judgments(table)
+        item, score = judged.item, judged.score
+    raters = np.bincount(item)
+    several = raters > 1
+    if several.all():
+        return item, score, raters
+    keep = several[item]
+    return compact(item[keep]), score[keep], raters[several]
+
+
+def _small_integers(column: "pd.Series[Any]") -> Ints:
+    """Like `codes`, but may leave numbers unused."""
+    return column.to_numpy() if column.dtype == np.int64 and _is_small(column.to_numpy()) else codes(column)
+
+
+def score_values(table: pd.DataFrame) -> Floats:
+    """Return the scores, or the codes of labels."""
+    return numbers(table) if is_numeric(table) else codes(table["score"]).astype(float)
 
 
 def scored(table: pd.DataFrame, *columns: str) -> pd.DataFrame:

@@ -28,6 +28,7 @@ from analysis.coding import (
     named_codes,
     numbers,
     ratio,
+    score_values,
     scored,
     sums,
 )
@@ -114,7 +115,7 @@ class _Habits:
         self.question = question
         rater, self.names = named_codes(table["rater"])
         numeric = is_numeric(table)
-        score = numbers(table) if numeric else codes(table["score"]).astype(float)
+        score = score_values(table)
         judged = judgments(table)
         self.answers = np.bincount(judged.rater)
         self.mean = means(judged.rater, judged.score) if numeric else np.full(len(self.names), np.nan)

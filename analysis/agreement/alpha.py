@@ -17,6 +17,7 @@ from analysis.coding import (
     is_numeric,
     joint,
     judgments,
+    pairable,
     scored,
     source_codes,
     sums,
@@ -41,10 +42,12 @@ def alpha(table: pd.DataFrame, level: Level = "interval") -> float | None:
     Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability". A rater's repeats are merged first.
     None if no item has two raters, if their scores never vary, or for ratio α of negative scores.
     """
-    item, score = _pairable(scored(table), level)
+    table = scored(table)
+    _check_level(table, level)
+    item, score, raters = pairable(table)
     if not len(score) or score.min() == score.max() or (level == "ratio" and score.min() < 0):
         return None
-    if count(item) * 4 <= PACKAGE_CELLS and count(item) * len(pd.unique(score)) ** 2 <= PACKAGE_CELLS:
+    if _fits_package(len(raters), score):
         domain, value = np.unique(score, return_inverse=True)
         value_counts = np.bincount(item * len(domain) + value, minlength=count(item) * len(domain))
         return float(
@@ -56,7 +59,7 @@ def alpha(table: pd.DataFrame, level: Level = "interval") -> float | None:
         )
     if level == "ratio":
         return _ratio_alpha(item, score)
-    within, overall = _disagreements(item, score, level)
+    within, overall = _disagreements(item, score, raters, level)
     return float(1 - (len(score) - 1) * within.sum() / overall.sum())
 
 
@@ -77,7 +80,7 @@ def alpha_interval(
     sources = count(source)
     if sources < 5:
         return None
-    within, overall = _disagreements(judged.item, judged.score, level)
+    within, overall = _disagreements(judged.item, judged.score, judged.raters_per_item, level)
     if within.sum() <= 1e-12 * overall.sum() / len(judged.score) or np.ptp(judged.score) == 0:
         return None
     n = len(judged.score)
@@ -95,15 +98,15 @@ def _check_level(table: pd.DataFrame, level: Level) -> None:
         raise InputError(f"The scores are text, so α can only be nominal, not {level}.")
 
 
-def _pairable(table: pd.DataFrame, level: Level) -> tuple[Ints, Floats]:
-    _check_level(table, level)
-    judged = judgments(table).shared()
-    return judged.item, judged.score
+def _fits_package(items: int, score: Floats) -> bool:
+    most_values = (PACKAGE_CELLS / items) ** 0.5
+    # The first few scores usually settle it.
+    return all(len(pd.unique(scores)) <= most_values for scores in (score[:500], score))
 
 
-def _disagreements(item: Ints, score: Floats, level: Level) -> tuple[Floats, Floats]:
+def _disagreements(item: Ints, score: Floats, raters: Ints, level: Level) -> tuple[Floats, Floats]:
     """Return each item's part of the two sums in α's formula, without listing any pair."""
-    raters, n = np.bincount(item).astype(float), len(score)
+    n = len(score)
     if level == "nominal":
         value = compact(score)
         cell = joint(item, value)
@@ -115,7 +118,8 @@ def _disagreements(item: Ints, score: Floats, level: Level) -> tuple[Floats, Flo
         frequency = np.bincount(value)
         score = (np.cumsum(frequency) - frequency / 2)[value]
     centred = score - score.mean()
-    total, squares = sums(item, centred), sums(item, centred**2)
+    total = sums(item, centred)
+    squares = sums(item, np.square(centred, out=centred))
     return 2 * (raters * squares - total**2) / (raters - 1), n * squares + raters * squares.sum()
 
 

@@ -18,8 +18,8 @@ def best_worst(table: pd.DataFrame, by: str = "system") -> Estimates:
     """
     contests = Contests(table, by)
     system, value, contest = contests.system, contests.value, contests.contest
-    if len(odd := value[np.abs(value) > 1]):
-        raise InputError(f"A best–worst answer is 1 (best), -1 (worst) or 0, not {abs(odd[0]):g}.")
+    if (np.abs(value) > 1).any():
+        raise InputError("A best–worst answer must be 1 (best), -1 (worst) or 0, but some are beyond that.")
     score = means(system, value, contests.size)
     bread = np.diag(1 / np.bincount(system))
 

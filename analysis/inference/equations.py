@@ -18,7 +18,7 @@ from scipy import linalg, sparse
 from analysis.coding import Bools, Floats, Ints, count, cross_table, first_rows, ratio, sums
 
 EXACT_UNKNOWNS = 1_500
-SOLVER_TOLERANCE = 1e-6
+SOLVER_TOLERANCE = 1e-5
 SOLVER_STEPS = 2_000
 
 Family = tuple[str, str]
@@ -36,6 +36,7 @@ class Design:
     """
 
     def __init__(self, system: Ints, free: Bools, effects: Mapping[str, Ints], modelled: list[str]) -> None:
+        self.system = system
         self.effects = effects
         self.ratings = len(system)
         self.free = free

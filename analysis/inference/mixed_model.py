@@ -153,6 +153,6 @@ def _describe(random: list[str], held: list[str], raw_unit: str | None) -> str:
         + "Systems were compared in a linear mixed model fitted by REML, with fixed effects for systems"
         + (", raters and the matched features" if held else " and raters")
         + (f", and random effects for {listed}" if effects else "")
-        + ". Differences were tested by two-sided t-tests with Satterthwaite's degrees of freedom, and "
-        "p-values were corrected by Holm's method."
+        + ". Differences were tested by two-sided t-tests that allow for unequal variances, with "
+        "Satterthwaite's degrees of freedom, and p-values were corrected by Holm's method."
     )

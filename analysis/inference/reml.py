@@ -8,6 +8,7 @@ import numpy as np
 from analysis.coding import Floats, count, cross_table, ratio
 from analysis.inference.equations import Design, Equations
 from analysis.inference.estimates import contrast_variances
+from analysis.inference.noisiness import Noisiness, system_noisiness
 
 MAX_STEPS = 40
 NEGLIGIBLE = 1e-8
@@ -23,7 +24,7 @@ class Fit:
     """System effects against each component's reference, and what their uncertainty follows from.
 
     `slopes[k]` is the derivative of the effects' covariance by the k-th variance, and `spread` is half
-    the covariance of the estimated variances.
+    the covariance of the estimated variances. `noisiness` rescales what is due to items and the residual.
     """
 
     effects: Floats
@@ -32,6 +33,7 @@ class Fit:
     slopes: Floats
     spread: Floats
     residual_df: int
+    noisiness: Noisiness
 
     def errors(self, transform: Floats) -> tuple[Floats, Floats]:
         """Return standard errors and degrees of freedom for transform · effects and their differences.
@@ -40,7 +42,13 @@ class Fit:
         """
         variance = contrast_variances(transform @ self.covariance @ transform.T)
         slopes = np.array([contrast_variances(transform @ slope @ transform.T) for slope in self.slopes])
-        df = ratio(variance**2, np.einsum("kab,kl,lab->ab", slopes, self.spread, slopes))
+        factor, doubt = self.noisiness.of_contrasts(transform)
+        local = np.isin(list(self.variances), ["item", "residual"])
+        noise = np.tensordot(np.array(list(self.variances.values()))[local], slopes[local], 1)
+        variance = np.maximum(variance + (factor - 1) * noise, 0)
+        slopes[local] *= factor
+        uncertainty = np.einsum("kab,kl,lab->ab", slopes, self.spread, slopes) + doubt * noise**2 / 2
+        df = ratio(variance**2, uncertainty)
         return np.sqrt(variance), np.clip(df, 1, self.residual_df)
 
 
@@ -72,15 +80,18 @@ def fit_reml(design: Design, response: Floats, random: list[str], *, seed: int) 
     covariance, slopes = model.covariance(equations, variances)
     effects = np.zeros(len(design.free))
     effects[design.free] = equations.effects(response[:, None])[: design.free.sum(), 0]
+    item_ratio = dict(zip(model.names, variances / variances[-1], strict=True)).get("item", 0)
+    residuals = equations.project(model.response[:, None])[:, 0]
     free = model.estimated
     reported = np.where(variances > 2 * NEGLIGIBLE, variances * unit**2, 0)
     return Fit(
         effects=effects,
         covariance=covariance * unit**2,
         variances={name: float(v) for name, v, own in zip(model.names, reported, free, strict=True) if own},
-        slopes=slopes[free] * unit**2,
-        spread=_invert(information[np.ix_(free, free)]),
+        slopes=slopes[free],
+        spread=_invert(information[np.ix_(free, free)]) * unit**4,
         residual_df=design.residual_df,
+        noisiness=system_noisiness(design, residuals, item_ratio),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.agreement.alpha import Level
-from analysis.coding import joint_codes, ratio
+from analysis.coding import joint_codes, positions, ratio
 from analysis.inference.best_worst import best_worst
 from analysis.inference.bradley_terry import bradley_terry
 from analysis.inference.contests import Contests
@@ -52,7 +52,7 @@ def describe_comparisons(result: QuestionResult, table: pd.DataFrame, settings: 
     contests = Contests(oriented)
     first, second, points = contests.duels()
     won, tied, lost = (contests.by_pair(first, second, points == p).astype(np.int64) for p in (1, 0.5, 0))
-    judged = TotalOrder(contests.systems, won + lost.T, tied + tied.T)
+    judged = TotalOrder(positions(contests.systems), won + lost.T, tied + tied.T)
     partial = partial_order(oriented, match=["set"], seed=settings.seed)
     return with_pair_counts(
         replace(result, match=("set",)), partial.counts, judged.counts, exact=partial.exact

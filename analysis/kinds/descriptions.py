@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.agreement.alpha import Level, alpha
 from analysis.agreement.summary import summarise_agreement
-from analysis.coding import Floats, Ints, cross_table, named_codes, numbers
+from analysis.coding import Floats, Ints, cross_table, named_codes, numbers, positions
 from analysis.inference.clustered import GroupMeans
 from analysis.metrics import metric_agreement
 from analysis.results import OptionResult, QuestionResult, Settings, Share, interval_of
@@ -101,7 +101,7 @@ def with_options(
     system, systems = named_codes(rated["system"])
     overall = GroupMeans(table, np.zeros(len(table), dtype=np.int64), settings.level)
     per_system = GroupMeans(rated, system, settings.level)
-    shown = {one.system: place for place, one in enumerate(result.systems)}
+    shown = positions([one.system for one in result.systems])
 
     def shares(groups: GroupMeans, values: Floats, owners: Sequence[Any]) -> list[Share]:
         mean, low, high = groups.means(values) if counted else groups.shares(values)
@@ -143,6 +143,6 @@ def metric_column(name: str) -> str:
     return f"metric:{name}"
 
 
-def match_column(name: str) -> str:
-    """Name a matched column so that it cannot clash with `system`, which holds whatever is compared."""
-    return name if name == "source" else f"match:{name}"
+def matched_columns(match: Sequence[str] | None) -> list[str]:
+    """Name matched columns so that none can clash with `system`, which holds whatever is compared."""
+    return [name if name == "source" else f"match:{name}" for name in match or ()]

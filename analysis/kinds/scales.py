@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.coding import codes, count, joint, means, named_codes, numbers
+from analysis.inference.estimates import Estimates
+from analysis.inference.linkage import components
 from analysis.inference.mixed_model import mixed_model
 from analysis.inference.rank_sum import clusters, rank_sum
 from analysis.kinds.descriptions import (
-    match_column,
+    matched_columns,
     of_systems,
     with_agreement,
     with_distribution,
@@ -35,22 +37,28 @@ def rank_scale(result: QuestionResult, table: pd.DataFrame, settings: Settings) 
     table = of_systems(_with_z(result, table))
     if table.empty:
         return result
-    summary = system_means(table)
-    held = [match_column(name) for name in settings.match or ()]
-    estimates = mixed_model(table, match=held, seed=settings.seed)
-    if settings.test == Test.MIXED:
-        return ranked(result, estimates, summary, Verdicts.corrected(estimates), settings.level)
+    if settings.test == Test.RANK_SUM:
+        return _rank_as_wmt(result, table, settings.level)
+    estimates = mixed_model(table, match=matched_columns(settings.match), seed=settings.seed)
+    return ranked(result, estimates, system_means(table), Verdicts.corrected(estimates), settings.level)
 
-    names, z = list(estimates.systems), summary["z"].to_numpy()
-    one_sided = rank_sum(table).reindex(index=names, columns=names).to_numpy()
-    p = np.where(np.subtract.outer(z, z) > 0, one_sided, one_sided.T)
-    p = np.where(np.equal.outer(z, z), np.maximum(one_sided, one_sided.T), p)
-    p[np.isnan(estimates.difference)] = np.nan
-    blank = np.full(p.shape, np.nan)
-    estimates = replace(estimates, score=z, error=blank, df=blank, method=RANK_SUM, exact=True)
-    result = ranked(result, estimates, summary, Verdicts(p, p), settings.level)
+
+def _rank_as_wmt(result: QuestionResult, table: pd.DataFrame, level: float) -> QuestionResult:
+    summary = system_means(table)
+    system, names = named_codes(table["system"])
+    has_z = table["z"].notna().to_numpy()
+    component = components(system[has_z], codes(table["rater"])[has_z], len(names))
+    unknown = np.full((len(names), len(names)), np.nan)
+    estimates = Estimates(tuple(names), summary["z"].to_numpy(), unknown, unknown, component, RANK_SUM)
+
+    # Each pair is tested in the direction of its difference in mean z.
+    one_sided, gap = rank_sum(table).reindex(index=names, columns=names).to_numpy(), estimates.difference
+    p = np.select(
+        [gap > 0, gap < 0, gap == 0], [one_sided, one_sided.T, np.maximum(one_sided, one_sided.T)], np.nan
+    )
+    result = ranked(result, estimates, summary, Verdicts(p, p), level)
     order = [names.index(one.system) for one in result.systems]
-    cluster = clusters((p <= 1 - settings.level)[np.ix_(order, order)])
+    cluster = clusters((p <= 1 - level)[np.ix_(order, order)])
     caution = (
         "The rank-sum test is uncorrected and takes items as independent, so it finds too many differences. "
         "Use it to compare with published tables, and the default test for new claims."
@@ -86,7 +94,7 @@ def with_orders(result: QuestionResult, table: pd.DataFrame, settings: Settings)
         return result
     table = of_systems(table)
     match = _default_match(table) if settings.match is None else settings.match
-    columns = [match_column(name) for name in match]
+    columns = matched_columns(match)
     partial = partial_order(table, match=columns, seed=settings.seed)
     total = total_order(table, match=columns, total=settings.total)
     return with_pair_counts(replace(result, match=match), partial.counts, total.counts, exact=partial.exact)

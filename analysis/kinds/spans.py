@@ -11,7 +11,7 @@ from analysis.coding import named_codes
 from analysis.errors import InputError
 from analysis.inference.mixed_model import mixed_model
 from analysis.kinds.descriptions import (
-    match_column,
+    matched_columns,
     of_systems,
     with_agreement,
     with_distribution,
@@ -52,7 +52,7 @@ def rank_spans(result: QuestionResult, table: pd.DataFrame, settings: Settings) 
     if table.empty:
         return result
     # Counts are left as they are: z would drop every rater who found no errors.
-    held = [match_column(name) for name in settings.match or ()]
+    held = matched_columns(settings.match)
     estimates = mixed_model(_turned(table), match=held, raw_unit="minus errors per item", seed=settings.seed)
     summary = system_means(table.assign(z=np.nan))
     return ranked(result, estimates, summary, Verdicts.corrected(estimates), settings.level)

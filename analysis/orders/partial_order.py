@@ -1,31 +1,42 @@
 """The partial order: what all the common raters of two items agree on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.coding import Ints, first_rows, joint_codes, judgments, named_codes, numbers, scored, sums
+from analysis.coding import (
+    Ints,
+    first_rows,
+    joint_codes,
+    judgments,
+    named_codes,
+    numbers,
+    positions,
+    scored,
+    sums,
+)
 from analysis.orders.signs import SignPairs
 from analysis.results import PartialCounts
 
 
 @dataclass(frozen=True)
 class PartialOrder:
-    """Counts of pairs of items, as matrices over `systems`. `exact` is false for a seeded estimate."""
+    """Counts of pairs of items, as matrices in which `systems` gives each one's place."""
 
-    systems: tuple[str, ...]
+    systems: Mapping[str, int]
     better: Ints
     tie: Ints
     incomparable: Ints
     exact: bool
+    """False for a seeded estimate from a sample of pairs."""
 
     def counts(self, a: str, b: str) -> PartialCounts:
         """Return the counts for two systems; `better` is in favour of `a`."""
         if a not in self.systems or b not in self.systems:
             return PartialCounts()
-        i, j = self.systems.index(a), self.systems.index(b)
+        i, j = self.systems[a], self.systems[b]
         return PartialCounts(
             int(self.better[i, j]), int(self.tie[i, j]), int(self.better[j, i]), int(self.incomparable[i, j])
         )
@@ -55,4 +66,4 @@ def partial_order(
         totals += sums(cell, signs.weight, len(totals))
     better, worse, tie, mixed = totals.reshape(4, size, size) * (1 - np.eye(size))
     both_ways = np.rint([better + worse.T, tie + tie.T, mixed + mixed.T]).astype(np.int64)
-    return PartialOrder(tuple(names), both_ways[0], both_ways[1], both_ways[2], pairs.exact)
+    return PartialOrder(positions(names), both_ways[0], both_ways[1], both_ways[2], pairs.exact)

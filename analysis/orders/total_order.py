@@ -1,6 +1,6 @@
 """The total order: every pair of items, compared by z."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from analysis.coding import (
     means,
     named_codes,
     numbers,
+    positions,
     scored,
     sums,
 )
@@ -25,9 +26,9 @@ TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class TotalOrder:
-    """Counts of pairs of items, as matrices over `systems`."""
+    """Counts of pairs of items, as matrices in which `systems` gives each one's place."""
 
-    systems: tuple[str, ...]
+    systems: Mapping[str, int]
     better: Ints
     tie: Ints
 
@@ -35,7 +36,7 @@ class TotalOrder:
         """Return the counts for two systems; `better` is in favour of `a`."""
         if a not in self.systems or b not in self.systems:
             return TotalCounts()
-        i, j = self.systems.index(a), self.systems.index(b)
+        i, j = self.systems[a], self.systems[b]
         return TotalCounts(int(self.better[i, j]), int(self.tie[i, j]), int(self.better[j, i]))
 
 
@@ -73,4 +74,4 @@ def total_order(
         pairs[:, other] = sums(system, seen[end] - seen[start])
     np.fill_diagonal(better, 0)
     np.fill_diagonal(pairs, 0)
-    return TotalOrder(tuple(names), better, pairs - better - better.T)
+    return TotalOrder(positions(names), better, pairs - better - better.T)

@@ -53,7 +53,7 @@ def result_of(table, kind=Kind.NUMBER, **options):
 
 def as_kind(table, kind):
     """Turn scores into answers of another kind. A rater's items of one source make a set."""
-    table = table.assign(set=table["source"] if "source" in table else "all")
+    table = table.assign(set=table.get("source", "all"))
     score = table["score"]
     within = score.groupby([table["rater"], table["set"]])
     answers = {

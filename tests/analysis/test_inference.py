@@ -178,6 +178,19 @@ def test_raters_with_strong_tastes_do_not_make_equal_systems_differ():
     assert np.mean([rank_sum(table).min().min() <= 0.025 for table in tables]) > 0.15
 
 
+def test_two_noisy_systems_are_not_judged_by_the_variance_of_quiet_ones():
+    random = np.random.default_rng(11)
+    samples = {name: random.normal(0, spread, 400) for name, spread in zip("ABCD", (3, 3, 1, 1), strict=True)}
+    table = (
+        pd.DataFrame(samples).melt(var_name="system", value_name="score").assign(rater=0, item=range(1600))
+    )
+
+    found = mixed_model(table, raw_unit="points")
+
+    welch = [np.hypot(stats.sem(samples[a]), stats.sem(samples[b])) for a, b in ("AB", "CD")]
+    assert [found.error[0, 1], found.error[2, 3]] == pytest.approx(welch, rel=0.05)
+
+
 def test_a_lucky_perfect_fit_is_not_certainty():
     table = pd.DataFrame({"rater": "x", "item": list("abcd"), "system": list("AABB"), "score": [5, 5, 4, 4]})
 
