@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.coding import codes, first_rows, joint_codes, numbers, require
+from analysis.coding import codes, first_rows, joint, joint_codes, numbers, require, set_codes
 from analysis.errors import InputError
 from analysis.kinds import ANALYSERS
 from analysis.kinds.descriptions import matched_columns, metric_column
@@ -77,8 +77,11 @@ def rater_view(table: pd.DataFrame, question: Question) -> pd.DataFrame:
         # Controls show the end of the scale even where no real item got it.
         table = table.assign(lowest=(table["score"] == table["score"].min()) & (table["score"].nunique() > 1))
     table = table[real | (table["control_kind"] == "repeat") if "control_kind" in table.columns else real]
-    in_sets = ANALYSERS[question.kind].in_sets
-    return table.assign(item=joint_codes(table, ["set", "item"])) if in_sets else table
+    if not ANALYSERS[question.kind].in_sets:
+        return table
+    # A repeated set has a new name, so sets are known here by the items in them.
+    item, contest = codes(table["item"]), joint_codes(table, ["set", "rater"])
+    return table.assign(item=joint(set_codes(contest, item)[contest], item))
 
 
 def _sets(table: pd.DataFrame, question: Question) -> "pd.Series[Any]":

@@ -102,6 +102,17 @@ def joint_codes(table: pd.DataFrame, columns: Sequence[str]) -> Ints:
     return joint(np.zeros(len(table), dtype=np.int64), *(codes(table[column]) for column in columns))
 
 
+def set_codes(groups: Ints, members: Ints) -> Ints:
+    """Number the groups so that those with the same members, in any order, get the same code.
+
+    Each member has a random 64-bit key, and a group is known by their sum (tabulation hashing).
+    """
+    keys = np.random.default_rng(0).integers(2**64, size=count(members), dtype=np.uint64)
+    totals = np.zeros(count(groups), dtype=np.uint64)
+    np.add.at(totals, groups, keys[members])
+    return compact(totals)
+
+
 def source_codes(table: pd.DataFrame) -> Ints:
     """Number the sources. An item without one is a source of its own."""
     items = codes(table["item"])

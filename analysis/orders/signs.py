@@ -11,13 +11,13 @@ from analysis.coding import (
     Ints,
     Judgments,
     compact,
-    count,
     cross_table,
     first_rows,
     joint,
     judgments,
     numbers,
     scored,
+    set_codes,
 )
 from analysis.errors import InputError
 from analysis.pairs import PairsWithin
@@ -80,7 +80,7 @@ class SignPairs:
         self._min_common = min_common
         self._seed = seed
         rank = compact(judged.score) + 1
-        pattern = joint(_fingerprints(judged, rank), stratum, kind)
+        pattern = joint(set_codes(judged.item, joint(judged.rater, rank)), stratum, kind)
         self._items = first_rows(pattern)
         self._copies = np.bincount(pattern).astype(float)
         keep = self._items[pattern[judged.item]] == judged.item
@@ -135,10 +135,3 @@ class SignPairs:
 def _pairs_in(groups: Ints) -> int:
     sizes = np.bincount(groups)
     return int(sizes @ (sizes - 1)) // 2
-
-
-def _fingerprints(judged: Judgments, rank: Ints) -> Ints:
-    """Number the items' rating patterns, by a sum of random 64-bit keys (tabulation hashing)."""
-    cell = joint(judged.rater, rank)
-    keys = np.random.default_rng(0).integers(2**64, size=count(cell), dtype=np.uint64)
-    return compact(np.add.reduceat(keys[cell], first_rows(judged.item)))

@@ -71,6 +71,17 @@ def test_repeats_measure_consistency(table):
     assert raters[1].questions["q"].repeats == raters[1].ratings == (table["rater"] == "r01").sum()
 
 
+def test_a_repeated_comparison_is_known_by_its_items():
+    first = as_kind(crowd(1, raters=3), Kind.RANK)
+    again = first.assign(
+        set=first["set"] + " again", control="again", control_kind="repeat", left_out="control"
+    )
+
+    answers = analysis_of(pd.concat([first, again], ignore_index=True), Kind.RANK).raters[0].questions["q"]
+
+    assert (answers.repeats, answers.repeat_consistency) == (36, 1)
+
+
 def test_agreement_is_the_correlation_with_the_others_mean_z(table):
     z = table.groupby("rater")["score"].transform(lambda scores: (scores - scores.mean()) / scores.std())
     own = table["rater"] == "r00"
