@@ -1,6 +1,6 @@
 """False differences and power of the default test, with simulated raters.
 
-    python -m benchmarks.calibration [--runs N] [--part null power stress comparative]
+    python -m benchmarks.calibration [--runs N] [--part null power stress large comparative]
 
 Exits with 1 if equal systems are called different more than 6% of the time, or if from 20 raters up the
 power is below 90% of that of a mixed model that is told the true variances.
@@ -115,6 +115,15 @@ def stress(runs: int, variances: Variances) -> bool:
     return True
 
 
+def large(runs: int, variances: Variances) -> bool:
+    print("\nEqual systems, 600 raters and 9,600 ratings, where REML uses simulated traces\n")
+    print("| Systems | False |\n|---|---|")
+    for systems in (2, 8):
+        rate = false_rate("large", runs // 4, variances, systems=systems, raters=600, tasks=400)
+        print(f"| {systems} | {rate:.1%} |", flush=True)
+    return True
+
+
 def preferences(table: pd.DataFrame) -> Estimates:
     """Pair off each source's items at random, the same way for all raters. Close calls are ties."""
     return bradley_terry(in_sets(table, 2).assign(score=table["score"].round()))
@@ -151,9 +160,11 @@ def comparative(runs: int, variances: Variances) -> bool:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (null, power, stress, comparative)}
+    parts = {part.__name__: part for part in (null, power, stress, large, comparative)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=4000, help="per cell of `null`; the other parts use half")
+    parser.add_argument(
+        "--runs", type=int, default=4000, help="per cell of `null`; the other parts use fewer"
+    )
     parser.add_argument("--part", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()
     variances = webnlg_variances()
