@@ -19,6 +19,7 @@ app.conf.update(
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=0,
     beat_scheduler="celery.beat:Scheduler",  # In memory: the jobs themselves are in the database.
+    beat_max_loop_interval=0.25,  # It notices a shutdown only between sleeps.
     beat_schedule={
         "tick": {"task": "annotations.tasks.tick", "schedule": TICK_SECONDS},
         "tidy": {"task": "annotations.tasks.tidy", "schedule": 600},

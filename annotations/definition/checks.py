@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -10,7 +10,6 @@ from pydantic_core import ErrorDetails
 from analysis.conditions import parse_condition
 from annotations.definition.columns import is_reserved, question_columns
 from annotations.definition.errors import DefinitionError, Place, Problem, suggestion
-from annotations.definition.fields import Section
 from annotations.definition.study import StudyDefinition
 from annotations.questions import QUESTION_TYPES
 
@@ -65,7 +64,8 @@ def _problem(detail: ErrorDetails) -> Problem:
         case "missing":
             return Problem(place, "this is required")
         case "extra_forbidden":
-            return Problem(place, f"there is no such setting{suggestion(str(place[-1]), _setting_names())}")
+            meant = suggestion(str(place[-1]), _settings_beside(detail["loc"]))
+            return Problem(place, f"there is no such setting{meant}")
         case "model_type" | "dict_type":
             return Problem(place, "expected names with values, such as “name: value”")
         case "string_pattern_mismatch":
@@ -74,9 +74,16 @@ def _problem(detail: ErrorDetails) -> Problem:
     return Problem(place, cause[0].lower() + cause[1:])
 
 
-def _setting_names() -> set[str]:
-    sections = [*Section.__subclasses__(), *QUESTION_TYPES.values()]
-    return {name for section in sections for name in section.model_fields}
+def _settings_beside(location: Place) -> list[str]:
+    """The names that the section holding this place does know."""
+    section: Any = StudyDefinition
+    for step in location[:-1]:
+        if step in QUESTION_TYPES:
+            section = QUESTION_TYPES[str(step)]
+        elif isinstance(step, str):
+            annotation = section.model_fields[step].annotation
+            section = next(iter(get_args(annotation)), annotation)
+    return list(section.model_fields)
 
 
 def condition_fault(definition: StudyDefinition, text: str, usable: Collection[str]) -> str | None:

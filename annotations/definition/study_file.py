@@ -92,6 +92,10 @@ class _Reader:
                 raise InputError(f"{at}: {key.value} is given twice.")
             self.lines[inside] = key.start_mark.line + 1
             unset = isinstance(inner, ScalarNode) and not inner.style and inner.value in ("", "~", "null")
+            if unset and node.flow_style and not inner.value and not key.value.isdecimal():
+                raise InputError(
+                    f"{at}: “{key.value}” has no value. Put quotes around text that holds a comma."
+                )
             if not unset:
                 mapping[key.value] = self.plain(inner, inside)
             elif place[-1:] in (("options",), ("categories",)):

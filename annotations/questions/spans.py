@@ -6,12 +6,12 @@ What is stored is character offsets, which do not depend on how the text was spl
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from analysis.ratings import Kind
-from annotations.definition.fields import Options
+from annotations.definition.fields import Labels
 from annotations.questions.base import Answer, BadAnswer, Question, Subject, one_of
 
 # Scripts written without spaces are marked by the character, with its vowel and tone signs.
@@ -30,9 +30,7 @@ class Spans(Question):
     wording_fields = Question.wording_fields | {"categories"}
 
     type: Literal["spans"] = "spans"
-    categories: Annotated[Options, Field(min_length=1)] = Field(
-        title="Kinds of error", description="One per line: a label, or value = label."
-    )
+    categories: Labels = Field(title="Kinds of error", description="One per line: a label, or value = label.")
 
     def words(self, text: str) -> list[re.Match[str]]:
         return list(_WORD.finditer(text))

@@ -1,12 +1,8 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
 
 from analysis import analyze, ratings_from_table, write_report
 from tests.analysis.exports import full_export
-from tests.needs import program
-
-WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+from tests.support.browser import assert_accessible, chromium
 
 
 @pytest.fixture(scope="module")
@@ -21,14 +17,11 @@ def report(tmp_path_factory):
 
 @pytest.mark.parametrize("width", [360, 1280])
 def test_the_page_is_accessible_fits_the_screen_and_loads_nothing(report, width):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium", "chromium-browser"))
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": width, "height": 800})
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(report.as_uri())
         page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
-        results = Axe().run(page, options={"runOnly": WCAG_22_AA, "resultTypes": ["violations"]})
-        assert results.violations_count == 0, results.generate_report()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert_accessible(page)
         assert requests == [report.as_uri()]

@@ -1,0 +1,63 @@
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.utils import timezone
+from rest_framework.test import APIClient
+
+from annotations.domain import accounts, work
+from annotations.models import Job
+
+
+@pytest.fixture(autouse=True)
+def database(db, settings, tmp_path):
+    settings.HOME = tmp_path / "home"
+    settings.HOME.mkdir()
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Moves the clock on."""
+
+    def move(minutes):
+        now = timezone.now
+        monkeypatch.setattr(timezone, "now", lambda: now() + timedelta(minutes=minutes))
+
+    return move
+
+
+@pytest.fixture
+def owner():
+    return accounts.create_user("owner")
+
+
+@pytest.fixture
+def site(owner):
+    client = Client()
+    client.force_login(owner)
+    return client
+
+
+@pytest.fixture
+def api(owner):
+    client = APIClient(HTTP_AUTHORIZATION=f"Token {accounts.new_api_token(owner)}")
+    client.default_format = "json"
+    return client
+
+
+@pytest.fixture
+def run_jobs():
+    """Does here what the worker would. tests/evalsite and tests/browser use the real worker."""
+
+    def run():
+        work.tick()
+        for job in Job.objects.filter(state=Job.State.QUEUED).order_by("pk"):
+            work.run_job(job.pk)
+
+    return run
+
+
+@pytest.fixture
+def upload():
+    return lambda path: SimpleUploadedFile(path.name, path.read_bytes())

@@ -1,0 +1,210 @@
+"""Edits, additions and rulings while ratings come in."""
+
+import zipfile
+
+import pytest
+
+from analysis.errors import InputError
+from annotations.definition.checks import patched
+from annotations.domain import review
+from annotations.domain.drafts import copy_study, write_bundle
+from annotations.domain.export import ratings_frame
+from annotations.domain.files import keep_file
+from annotations.domain.studies import add_items, create_from_file, delete_draft, edit_study, open_study
+from annotations.models import Assignment, Rater, Study
+from tests.support.raters import ScriptedRater
+from tests.support.studies import (
+    EVERY_TYPE,
+    NONSENSE,
+    QUALITY,
+    careful,
+    careless,
+    item_rows,
+    make_study,
+    write_rows,
+)
+
+SLIDER = EVERY_TYPE[1]
+
+
+def edit(study, **patch):
+    edit_study(study, lambda old: patched(old, patch), None)
+
+
+def statuses():
+    return list(Assignment.objects.order_by("pk").values_list("status", flat=True))
+
+
+def test_each_rating_records_the_wording_that_its_rater_saw(tmp_path):
+    study = make_study(tmp_path)
+    rater = ScriptedRater()
+    rater.start()
+
+    edit(
+        study,
+        questions=[QUALITY | {"prompt": "How good is it?", "options": QUALITY["options"] | {5: "Great!"}}],
+    )
+
+    assert "How good is it?" not in rater.get()
+    rater.hand_in()
+    assert "How good is it?" in rater.start()
+    rater.hand_in()
+    assert list(ratings_frame(study)["wording"]) == [1] * 4 + [2] * 4
+    assert [each.definition.questions[0].prompt for each in study.revisions.order_by("number")] == [
+        "How good?",
+        "How good is it?",
+    ]
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        {"questions": [QUALITY | {"options": QUALITY["options"] | {6: "Perfect"}}, SLIDER]},
+        {
+            "questions": [
+                QUALITY | {"options": {1: "Great", 2: "Good", 3: "Fair", 4: "Poor", 5: "Bad"}},
+                SLIDER,
+            ]
+        },
+        {"questions": [QUALITY | {"options": QUALITY["options"] | {1: "great!"}}, SLIDER]},
+        {"questions": [QUALITY | {"better": "lower"}, SLIDER]},
+        {"questions": [QUALITY | {"abstain": 1}, SLIDER]},
+        {"questions": [QUALITY | {"name": "goodness"}, SLIDER]},
+        {"questions": [QUALITY, SLIDER | {"max": 100}]},
+        {"questions": [QUALITY, SLIDER | {"low": "Superb", "high": "Awful"}]},
+        {"questions": [QUALITY, {"name": "score", "type": "text", "prompt": "Score it"}]},
+        {"questions": [QUALITY]},
+        {"questions": [QUALITY, SLIDER, EVERY_TYPE[6]]},
+        {"items": {"context": ["source"]}},
+        {"controls": [NONSENSE]},
+        {"task": {"items": 5}},
+        {"task": {"ratings": 1}},
+        {"slug": "moved"},
+    ],
+)
+def test_an_edit_that_changes_the_meaning_or_the_tasks_is_refused(tmp_path, patch):
+    study = make_study(tmp_path, questions=[QUALITY, SLIDER], task={"ratings": 2})
+    before = study.definition_json
+
+    with pytest.raises(InputError, match=r"Copy the study|can only rise"):
+        edit(study, **patch)
+
+    assert Study.objects.get().definition_json == before
+
+
+def test_a_question_can_be_added_and_earlier_rows_leave_it_blank(tmp_path):
+    study = make_study(tmp_path)
+    rater = ScriptedRater()
+    rater.start()
+
+    edit(study, questions=[QUALITY, SLIDER])
+    rater.hand_in()
+    rater.do_task(lambda text: careful(text) | {"score": 7})
+
+    assert list(ratings_frame(study)["score"]) == [None] * 4 + [7] * 4
+
+
+def test_more_ratings_reopen_a_study_and_use_surplus_work_first(tmp_path, later):
+    study = make_study(tmp_path)
+    slow = ScriptedRater()
+    slow.start()
+    later(31)
+    ScriptedRater().do_all()
+    slow.hand_in()
+
+    edit(study, task={"ratings": 2})
+
+    assert (study.state, statuses()) == ("open", ["valid"] * 3)
+    assert ScriptedRater().do_all() == 1
+    assert Study.objects.get().state == "complete"
+
+
+def test_added_items_get_new_tasks_with_controls(tmp_path):
+    study = make_study(tmp_path, controls=[NONSENSE])
+    rater = ScriptedRater()
+    rater.do_all()
+    before = list(study.tasks.values_list("number", "panels"))
+    stored = keep_file(
+        write_rows(tmp_path / "more.csv", [row | {"batch": "2"} for row in item_rows(3, first=5)])
+    )
+
+    assert add_items(study, "items.csv", stored, None) == {"items": 6, "tasks": 2, "notes": []}
+
+    assert list(study.tasks.filter(number__lte=2).values_list("number", "panels")) == before
+    assert study.definition.items.file == ["items.csv", "items-2.csv"]
+    assert rater.do_all() == 2
+    table = ratings_frame(study)
+    assert (
+        table["item"][table["control"].isna()].nunique(),
+        table["control"].count(),
+        table["batch"].count(),
+    ) == (14, 4, 6)
+    with pytest.raises(InputError, match="already in the study"):
+        add_items(study, "again.csv", stored, None)
+
+
+def test_excluding_a_rater_frees_their_places_and_restoring_takes_back_what_is_left(tmp_path, owner):
+    study = make_study(tmp_path, sources=6)
+    rater = ScriptedRater()
+    rater.do_task()
+    rater.do_task()
+    rater.start()
+    record = Rater.objects.get()
+
+    review.rule_on_rater(study, record, exclude=True, grounds=review.Grounds("Copied answers", owner.pk))
+
+    assert statuses() == ["excluded", "excluded", "expired"] and study.rating_count == 0
+    assert rater.start().form is None
+    ScriptedRater().do_task()
+    review.rule_on_rater(study, record, exclude=False, grounds=review.Grounds("My mistake", owner.pk))
+    assert statuses() == ["surplus", "valid", "expired", "valid"] and study.rating_count == 8
+    assert list(study.decisions.values_list("action", "reason")) == [
+        ("exclude", "Copied answers"),
+        ("restore", "My mistake"),
+    ]
+
+
+def test_restoring_invalid_work_lets_a_stopped_rater_go_on(tmp_path, owner):
+    study = make_study(tmp_path, sources=10, controls=[NONSENSE])
+    rater = ScriptedRater()
+    rater.do_all(careless)
+
+    review.rule_on_assignment(
+        study, Assignment.objects.first(), exclude=False, grounds=review.Grounds("Fair", owner.pk)
+    )
+
+    assert statuses() == ["valid", "invalid", "invalid"] and rater.start().form == "task"
+
+
+def test_a_ruling_needs_a_reason():
+    with pytest.raises(InputError, match="Give a reason"):
+        review.Grounds("  ", 1)
+
+
+def test_a_copy_and_a_downloaded_bundle_both_give_the_same_tasks(tmp_path, owner):
+    (tmp_path / "study").mkdir()
+    write_rows(tmp_path / "outside.csv", item_rows(9))
+    study = make_study(tmp_path / "study", items={"file": "../outside.csv"}, controls=[NONSENSE])
+    ScriptedRater().do_task()
+    copy = copy_study(study, owner)
+    assert (copy.state, copy.raters.count()) == ("draft", 0)
+    open_study(copy, None)
+    with (tmp_path / "bundle.zip").open("wb") as file:
+        write_bundle(study, file)
+    with zipfile.ZipFile(tmp_path / "bundle.zip") as bundle:
+        assert bundle.namelist() == ["study.yaml", "outside.csv", "nonsense.csv"]
+        bundle.extractall(tmp_path / "unpacked")
+    unpacked = tmp_path / "unpacked" / "study.yaml"
+    unpacked.write_text(unpacked.read_text().replace("slug: study", "slug: again"))
+
+    again, _ = create_from_file(unpacked)
+
+    assert (
+        len({str(list(each.tasks.order_by("number").values_list("panels"))) for each in (study, copy, again)})
+        == 1
+    )
+
+
+def test_a_study_with_answers_cannot_be_deleted(tmp_path):
+    with pytest.raises(InputError, match="cannot be deleted"):
+        delete_draft(make_study(tmp_path))
