@@ -20,4 +20,4 @@ test: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	EVALSITE_HOME=.mypy_cache/home $(BIN)/mypy

@@ -1,6 +1,5 @@
 """Routes for the ratings table, the results, and the jobs that make files."""
 
-import json
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -16,7 +15,7 @@ from annotations.api.base import PageQuery, StudyView, page_of_shape, page_shape
 from annotations.domain import work
 from annotations.domain.browse import one
 from annotations.domain.export import RatingsTable
-from annotations.domain.results import is_current, latest_results, report_folder
+from annotations.domain.results import findings, is_current, latest_results
 from annotations.domain.sharing import Role
 from annotations.views import files
 from annotations.views.paging import page_of
@@ -34,7 +33,7 @@ class Export(Serializer[Any]):
 
 
 class Results(Serializer[Any]):
-    """Everything that `evalsite analyze --json` prints, and these."""
+    """What `evalsite analyze --json` prints, less `raters`, and these."""
 
     current = fields.BooleanField(help_text="False while newer ratings are being analysed.")
     made_at = fields.DateTimeField()
@@ -64,7 +63,7 @@ class LatestResults(StudyView):
     @extend_schema(responses=Results)
     def get(self, request: Request) -> Response:
         """The worker's latest analysis. 404 until there is one."""
-        analysis = json.loads((report_folder(self.study) / "results.json").read_bytes())
+        analysis = findings(self.study)
         latest = latest_results(self.study)
         assert latest
         about = {

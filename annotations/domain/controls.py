@@ -13,6 +13,8 @@ from annotations.models import Assignment, Decision, Item, Rater, Rating, Study
 RATERS_TO_SUSPEND = 3
 # Raters who each slip now and then must not be able to suspend a sound control by coincidence.
 CHANCE_TO_SUSPEND = 0.01
+# A rater who finds an original and its damaged copy both this bad has no way to tell them apart.
+BOTTOM_OF_SCALE = 0.2
 
 
 def judge(definition: StudyDefinition, rating: Rating, page: Sequence[Rating]) -> bool | None:
@@ -34,8 +36,11 @@ def judge(definition: StudyDefinition, rating: Rating, page: Sequence[Rating]) -
     copy, original = map(question.merit, answers)
     if control.tolerance is not None:
         return abs(copy - original) <= control.tolerance + 1e-9
-    # Where the original already has the worst score there is, the copy cannot go below it.
-    return None if not question.compares and original == question.lowest_merit == copy else copy < original
+    if copy >= original and question.ends:
+        worst, best = sorted(map(question.merit, question.ends))
+        if copy <= worst + (best - worst) * BOTTOM_OF_SCALE:
+            return None
+    return copy < original
 
 
 def _original(copy: Rating, page: Sequence[Rating]) -> Rating:

@@ -1,12 +1,13 @@
 """A study's analysis and report, which the worker keeps up to date."""
 
 import io
+import json
 import secrets
 import shutil
 import zipfile
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
@@ -17,12 +18,10 @@ from annotations.domain.errors import NotFound
 from annotations.domain.export import ratings_frame
 from annotations.models import Rater, Rating, Results, Study
 
-if TYPE_CHECKING:
-    from analysis.results import Analysis
-
 # While ratings arrive, analysis takes at most a third of one core.
 REST_PER_SECOND_OF_WORK = 2
 MOST_FAILED_CONTROLS_SHOWN = 10
+_FINDINGS = ".findings.json"
 
 
 def studies_needing_results() -> QuerySet[Study]:
@@ -63,7 +62,9 @@ def _analyse(study: Study) -> dict[str, Any]:
     folder = study.folder / f"report-{secrets.token_hex(6)}"
     command = f"evalsite analyze --study {study.slug} --seed {analysis.settings.seed}"
     write_report(analysis, folder, title=study.title, notice=study.notice, command=command)
-    _store_evidence(study, analysis)
+    findings = analysis.to_dict()
+    _store_evidence(study, {each["rater"]: each for each in findings.pop("raters")})
+    (folder / _FINDINGS).write_text(json.dumps(findings), encoding="utf-8")
     agreement = [
         {"question": name, "ratings": result.ratings}
         | {key: getattr(result.agreement, key) for key in ("level", "alpha", "interval", "note")}
@@ -78,8 +79,7 @@ def _analyse(study: Study) -> dict[str, Any]:
     return {"folder_name": folder.name, "summary": summary}
 
 
-def _store_evidence(study: Study, analysis: "Analysis") -> None:
-    evidence = {each["rater"]: each for each in analysis.to_dict()["raters"]}
+def _store_evidence(study: Study, evidence: dict[str, dict[str, Any]]) -> None:
     changed = []
     for rater in study.raters.only("number", "evidence", "study"):
         if evidence.get(rater.name, {}) != rater.evidence:
@@ -128,6 +128,11 @@ def report_folder(study: Study) -> Path:
     if not study.submitted_count:
         raise NotFound("There are no results yet. They appear moments after the first task is handed in.")
     raise NotFound("The results are being worked out. They will be here in a moment.")
+
+
+def findings(study: Study) -> Any:
+    """The analysis as plain data, less the evidence on each rater, which grows with the crowd."""
+    return json.loads((report_folder(study) / _FINDINGS).read_bytes())
 
 
 def report_archive(study: Study) -> bytes:

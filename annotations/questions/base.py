@@ -108,8 +108,8 @@ class Question(Section):
         return float(-answer if self.lower_is_better else answer)
 
     @property
-    def lowest_merit(self) -> float | None:
-        """The merit of the worst possible answer, where there is one."""
+    def ends(self) -> tuple[float, float] | None:
+        """The lowest and the highest answer, where there are such."""
         return None
 
     def for_conditions(self, answer: Answer) -> object:

@@ -54,8 +54,9 @@ class Scale(Question):
         return list(self.options)
 
     @property
-    def lowest_merit(self) -> float:
-        return min(self.merit(level) for level in self.options if level != self.abstain)
+    def ends(self) -> tuple[float, float]:
+        levels = self.options.keys() - {self.abstain}
+        return min(levels), max(levels)
 
     @property
     def allows_abstention(self) -> bool:

@@ -47,5 +47,5 @@ class Slider(Question):
         return self.better == "lower"
 
     @property
-    def lowest_merit(self) -> float:
-        return min(self.merit(self.min), self.merit(self.max))
+    def ends(self) -> tuple[float, float]:
+        return self.min, self.max

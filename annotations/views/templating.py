@@ -2,6 +2,8 @@
 
 import json
 import re
+import unicodedata
+from collections import Counter
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -27,6 +29,14 @@ def markdown(text: str) -> Markup:
 def marked(text: str) -> Markup:
     """Highlight what stands between double stars, and leave the rest exactly as typed."""
     return Markup(re.sub(r"\*\*(.+?)\*\*", r"<mark>\1</mark>", str(escape(text))))
+
+
+def direction(text: str) -> str:
+    """By most of its letters. A browser goes by the first, which misleads in code-mixed text."""
+    if text.isascii():
+        return "ltr"
+    kinds = Counter(map(unicodedata.bidirectional, text))
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
 def fill(wording: str, **values: object) -> str:
@@ -81,6 +91,6 @@ def environment(**options: Any) -> Environment:
     options.update(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     jinja = Environment(**options)
     jinja.globals.update(static=lru_cache(static), url=url, get_messages=get_messages)
-    filters = (markdown, marked, fill, clauses, number, plain, percent, counted, duration, moment)
+    filters = (markdown, marked, direction, fill, clauses, number, plain, percent, counted, duration, moment)
     jinja.filters.update({function.__name__: function for function in filters})
     return jinja

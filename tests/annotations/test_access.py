@@ -6,12 +6,12 @@ import pytest
 from django.apps import apps
 from django.core import serializers
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 from annotations.domain import accounts, sharing, work
 from annotations.domain.raters import invite_raters
 from annotations.models import Assignment
 from tests.support.raters import ScriptedRater
+from tests.support.routes import routes
 from tests.support.studies import NONSENSE, make_study
 
 METHODS = ("get", "head", "options", "post", "put", "patch", "delete")
@@ -32,14 +32,6 @@ BODY = {
     "format": "csv",
     "title": "Taken",
 }
-
-
-def routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        else:
-            yield prefix + str(pattern.pattern)
 
 
 STUDY_ROUTES = [route for route in routes() if "studies/<slug:slug>/" in route]

@@ -148,6 +148,15 @@ def test_the_pages_speak_the_raters_language(tmp_path):
     assert "مهمة 1 {oops" in rater.start() and "أرسل" in rater.page
 
 
+def test_mixed_text_runs_in_the_direction_of_most_of_it(tmp_path):
+    directions = {"OK سأذهب إلى السوق": "rtl", "يعني I will go to the market": "ltr"}
+    make_study(tmp_path, rows=[{"text": text} for text in directions])
+
+    shown = ScriptedRater().start().tree.xpath("//p[@class='text']")
+
+    assert {text.text: text.get("dir") for text in shown} == directions
+
+
 def test_a_reported_problem_reaches_the_researcher_with_its_task(tmp_path, site, owner):
     make_study(tmp_path, owner)
     rater = ScriptedRater()

@@ -219,6 +219,8 @@ def test_right_to_left_and_indic_text_and_reporting_a_problem(page, evalsite):
         for text in page.locator(".text").all()
     }
     assert directions == {rows[0]["text"]: "rtl", rows[1]["text"]: "ltr"}
+    to, buy = (page.get_by_role("button", name=word, exact=True).bounding_box() for word in ("to", "buy"))
+    assert to["x"] < buy["x"]
     page.get_by_role("button", name="ذهبت").focus()
     press(page, "ArrowLeft")
     expect(page.get_by_role("button", name="إلى")).to_be_focused()

@@ -16,7 +16,7 @@ RIGHT = ["Spanish", "English", "Neither", "Spanish", "English", "Natural", "Unna
 
 
 def install_wheel(folder):
-    """Build a wheel from the tracked files and install it. Only its dependencies come from this environment."""
+    """Build a wheel from the tracked files and install it. Only dependencies come from this environment."""
     tracked = subprocess.run(
         [program("git"), "ls-files", "-z"], cwd=ROOT, capture_output=True, text=True, check=True
     )

@@ -44,7 +44,7 @@ def test_sixteen_raters_at_once_fill_every_task_exactly(evalsite):
     together = Barrier(16)
 
     def rate(number):
-        """Three always fail the control, and three walk away from their second task. Any failed request raises."""
+        """Three fail every control, and three leave their second task. Any failed request raises."""
         rater, random = ScriptedRater(f"{evalsite.url}/s/crowd/"), Random(number)
         together.wait()
         if number < 3:

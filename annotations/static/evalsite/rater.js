@@ -85,7 +85,7 @@ function isAnswered(block) {
 }
 
 function controlOf(part) {
-  const usable = ":is(input, textarea, button):not([hidden], [tabindex='-1'], :disabled)";
+  const usable = ":is(input, textarea, button, [role=button]):not([hidden], [tabindex='-1'], :disabled)";
   return part.querySelector("[type=radio]:checked") ?? part.querySelector(usable);
 }
 

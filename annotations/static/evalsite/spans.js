@@ -12,7 +12,8 @@ for (const box of document.querySelectorAll(".spans")) {
   const none = box.querySelector("[type=checkbox]");
   const categories = new Map(JSON.parse(box.dataset.categories));
   const words = [...box.querySelectorAll("[data-word]")].map((word, index) => {
-    const button = element("button", { type: "button", tabIndex: index ? -1 : 0 }, word.dataset.word);
+    // Not a <button>, which is a box: English words within Arabic would come out in reverse order.
+    const button = element("span", { role: "button", tabIndex: index ? -1 : 0 }, word.dataset.word);
     word.replaceWith(button);
     return button;
   });
@@ -97,6 +98,7 @@ for (const box of document.querySelectorAll(".spans")) {
       const moves = { ArrowRight: index + forward, ArrowLeft: index - forward, Home: 0, End: words.length - 1 };
       const category = [...categories.keys()][digitOf(event) - 1];
       if (words[moves[event.key]]) focusWord(moves[event.key]);
+      else if (event.key === " " || event.key === "Enter") choose(index);
       else if (category !== undefined) {
         // A kind's key marks from the first word chosen up to this one.
         const from = anchor ?? index;
