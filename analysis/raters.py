@@ -91,7 +91,10 @@ def rater_evidence(rows: pd.DataFrame, answers: Mapping[str, pd.DataFrame]) -> t
 
 def _failing(names: list[str], controls: Floats, pass_rate: Floats) -> Iterator[Doubt]:
     failed = np.rint(controls * (1 - pass_rate))
-    for i in np.flatnonzero((failed >= 2) & (failed > FAILED_CONTROLS * controls)):
+    # Careful raters also fail controls that are subtle, but a crowd of cheats must not excuse itself.
+    usual = np.clip(np.nan_to_num(_typical(1 - pass_rate)), 0.02, FAILED_CONTROLS)
+    chance = special.bdtrc(np.nan_to_num(failed) - 1, controls.astype(int), usual)
+    for i in np.flatnonzero((failed > FAILED_CONTROLS * controls) & (chance < CHANCE)):
         yield names[i], "controls", f"Failed {failed[i]:.0f} of {controls[i]:.0f} controls."
 
 

@@ -60,6 +60,14 @@ def test_giving_what_nearly_everyone_gives_is_not_straight_lining(table):
     assert flags(with_r00(table, "score", [3])) == {}
 
 
+def test_controls_that_careful_raters_also_fail_need_more_failures():
+    table = crowd(1, raters=6, per_item=6, sources=4).sort_values("rater")
+    table["control_passed"] = np.resize([1, 1, 0], len(table))
+
+    assert flags(with_r00(table, "control_passed", [1, 0])) == {}
+    assert flags(with_r00(table, "control_passed", [0])) == {"r00": ("controls",)}
+
+
 def test_repeats_measure_consistency(table):
     again = table.assign(control="again", control_kind="repeat", left_out="control")
     with_r00(again, "score", 6 - table.loc[table["rater"] == "r00", "score"])
