@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 MOST_SLOWDOWN = 3
 ASSIGNMENTS_PER_RATER = 6
-WHOLE_FILES = ("study.zip", "bundle/", "report.zip", "report/files/", "/file/", "exports/<int:job_id>/")
+WHOLE_FILES = (".zip", ".csv", "bundle/", "report/files/", "/file/", "exports/<int:job_id>/")
 
 
 def simulated_study(folder, owner, items):
@@ -130,6 +130,7 @@ def measure(client, urls, repeats):
 
     queries, times = [], [[] for _ in urls]
     for url in urls:
+        client.get(url, follow=True)  # A first visit compiles templates and sets a cookie.
         with CaptureQueriesContext(connection) as captured:
             status = client.get(url, follow=True).status_code
         if status == 405:

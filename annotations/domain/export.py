@@ -71,7 +71,7 @@ class RatingsTable:
     def assignments(self) -> QuerySet[Assignment]:
         """Those that have rows in the table."""
         if self.everything:
-            return self.study.assignments.filter(submitted_at__isnull=False)
+            return self.study.assignments.exclude(status__in=[Status.HELD, Status.EXPIRED])
         return self.study.assignments.filter(status=Status.VALID)
 
     def rows(
