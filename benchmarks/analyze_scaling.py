@@ -1,8 +1,8 @@
-"""Time and peak memory of `evalsite analyze --json --out` on 100,000 and 1,000,000 simulated ratings.
+"""Processor time and peak memory of `evalsite analyze --json --out` on simulated ratings.
 
     python -m benchmarks.analyze_scaling [--only WORD]
 
-Exits with 1 if ten times the ratings take more than 12 times as long, or 2 GB or more.
+Exits with 1 if 1,000,000 ratings take more than 12 times as long as 100,000, or 2 GB or more.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +44,7 @@ def write_ratings(path: Path, size: int, scale: str, design: dict[str, object]) 
 
 
 def measure(folder: Path, size: int, scale: str, design: dict[str, object]) -> tuple[float, float]:
-    """Return the command's seconds and peak bytes."""
+    """Return the command's processor seconds, which depend little on other load, and peak bytes."""
     ratings, output = folder / "ratings.csv", folder / "output.json"
     # In a process of its own, because a child's peak memory starts from its parent's.
     writer = multiprocessing.Process(target=write_ratings, args=(ratings, size, scale, design))
@@ -59,15 +58,13 @@ def measure(folder: Path, size: int, scale: str, design: dict[str, object]) -> t
         "--out",
         folder / "report",
     ]
-    start = time.perf_counter()
     with output.open("w") as stdout:
         _, status, usage = os.wait4(
             subprocess.Popen(command, stdout=stdout, stderr=subprocess.DEVNULL).pid, 0
         )
-    seconds = time.perf_counter() - start
     if status or json.loads(output.read_text())["questions"]["score"]["ratings"] < size:
         raise SystemExit(f"`evalsite analyze` failed on {size:,} ratings.")
-    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def main() -> int:

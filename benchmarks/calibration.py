@@ -110,7 +110,7 @@ def stress(runs: int, variances: Variances) -> bool:
     }
     print("\nEqual systems in harder designs\n\n| Design | 2 systems | 8 systems |\n|---|---|---|")
     for name, (truth, design) in scenarios.items():
-        rates = [false_rate(name, runs // 2, truth, **{"raters": 20, **design}, systems=n) for n in (2, 8)]
+        rates = [false_rate(name, runs // 4, truth, **{"raters": 20, **design}, systems=n) for n in (2, 8)]
         print(f"| {name} | {rates[0]:.1%} | {rates[1]:.1%} |", flush=True)
     return True
 
@@ -152,7 +152,7 @@ def comparative(runs: int, variances: Variances) -> bool:
     tastes = variances | {"rater_by_system": 0.1}
     for systems, raters in product((2, 8), (5, 20, 100)):
         rates = [
-            false_rate(method.__name__, runs // 2, tastes, method, systems=systems, raters=raters)
+            false_rate(method.__name__, runs // 4, tastes, method, systems=systems, raters=raters)
             for method in (preferences, rankings, best_and_worst)
         ]
         print(f"| {systems} | {raters} | {' | '.join(f'{rate:.1%}' for rate in rates)} |", flush=True)
