@@ -14,6 +14,8 @@ COMMANDS = {
     "serve": "run the web server and the worker",
     "study": "create, inspect and export studies",
     "analyze": "analyse a ratings file or a study",
+    "publish": "recruit raters at a marketplace",
+    "crowd": "follow, review and pay a published study's raters",
     "user": "create researcher accounts and sign-in links",
 }
 DJANGO_COMMANDS = ("check", "dbshell", "makemigrations", "migrate", "shell", "showmigrations", "spectacular")

@@ -16,11 +16,15 @@ def missing(reason):
     pytest.skip(reason)
 
 
-def shared_data(name):
-    path = ROOT.parent / "shared" / "data" / name
+def shared_file(name):
+    path = ROOT.parent / "shared" / name
     if not path.exists():
-        missing(f"needs ../shared/data/{name}")
+        missing(f"needs ../shared/{name}")
     return path
+
+
+def shared_data(name):
+    return shared_file(f"data/{name}")
 
 
 def program(*names):

@@ -18,6 +18,7 @@ _REFUSALS = {
     "403": "Your role in this study does not allow it.",
     "404": "It does not exist, or is not shared with you.",
     "409": "The study is not in a state to take it.",
+    "503": "A marketplace does not answer.",
     "415": "The body is not in a format that this route reads.",
 }
 _PROBLEM = {

@@ -10,12 +10,26 @@ from rest_framework.serializers import Serializer
 from annotations import models
 from annotations.definition.study import StudyDefinition
 from annotations.domain.addresses import rater_link
+from annotations.domain.money import amount
 from annotations.domain.progress import study_status
+from annotations.domain.raters import has_open_link
 from annotations.domain.standing import describe_standing
 
 
 def _text(**options: Any) -> fields.CharField:
     return fields.CharField(allow_blank=True, **options)
+
+
+def _money(**options: Any) -> fields.DecimalField:
+    return fields.DecimalField(None, 2, **options)
+
+
+class _Cents(fields.DecimalField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(None, 2, **options)
+
+    def to_representation(self, value: Any) -> Any:
+        return super().to_representation(amount(value))
 
 
 @extend_schema_field(StudyDefinition)  # type: ignore[arg-type]
@@ -46,7 +60,7 @@ class Study(StudySummary):
         return str(study.memberships.get(user=self.context["view"].user).role)
 
     def get_link(self, study: models.Study) -> str | None:
-        return rater_link(study) if study.state != "draft" and study.definition.access == "link" else None
+        return rater_link(study) if has_open_link(study) else None
 
     def get_progress(self, study: models.Study) -> dict[str, Any]:
         return asdict(study_status(study))
@@ -77,8 +91,8 @@ class Quote(Serializer[Any]):
     tasks = fields.IntegerField()
     assignments = fields.IntegerField()
     hours = fields.FloatField()
-    cost = fields.DecimalField(None, 2)
-    hourly_pay = fields.DecimalField(None, 2)
+    cost = _money()
+    hourly_pay = _money()
     currency = _text()
     estimated = fields.BooleanField()
 
@@ -193,3 +207,59 @@ class Link(Serializer[Any]):
 class Account(Serializer[Any]):
     name = _text(source="username")
     email = _text()
+
+
+class Offer(Serializer[Any]):
+    market = _text()
+    production = fields.BooleanField()
+    notice = _text()
+    currency = _text()
+    places = fields.IntegerField()
+    tasks_per_place = fields.IntegerField()
+    reward = _Cents(help_text="For one place.")
+    rewards = _Cents()
+    fees = _Cents()
+    total = _Cents()
+    cap = _Cents()
+    hourly_pay = _Cents()
+    balance = _Cents(allow_null=True)
+    acceptance = _text(help_text="Send it to `publish/` to say yes to exactly these terms.")
+
+
+class Campaign(Serializer[Any]):
+    market = _text()
+    production = fields.BooleanField()
+    currency = _text()
+    cap = _money()
+    reserved = _money(help_text="The most that what has been bought can cost.")
+    paid = _money()
+    hourly_pay = _money(allow_null=True)
+    waiting = fields.IntegerField(help_text="Submissions that wait for pay.")
+    unclear_entries = fields.IntegerField()
+    problems = fields.ListField(child=_text())
+    link = _text(allow_null=True, help_text="For a panel, to be followed by each rater's id.")
+    code = _text(allow_null=True)
+    synced_at = fields.DateTimeField(allow_null=True)
+
+
+class Submission(Serializer[Any]):
+    id = fields.IntegerField()
+    rater = _text(source="rater.name")
+    status = fields.ChoiceField(models.Submission.Status.values)
+    ending = _text()
+    earned = _Cents()
+    started_at = fields.DateTimeField()
+    ended_at = fields.DateTimeField(allow_null=True)
+
+
+class Entry(Serializer[Any]):
+    id = fields.IntegerField()
+    action = _text()
+    state = fields.ChoiceField(models.Entry.State.values)
+    submission = fields.IntegerField(source="submission_id", allow_null=True)
+    author = _text(allow_null=True)
+    reserved = _Cents()
+    paid = _Cents()
+    note = _text()
+    created_at = fields.DateTimeField()
+    sent_at = fields.DateTimeField(allow_null=True)

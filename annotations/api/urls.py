@@ -1,7 +1,7 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
-from annotations.api import collection, people, results, studies
+from annotations.api import collection, crowd, people, results, studies
 from annotations.models import Study
 
 _study = [
@@ -44,6 +44,17 @@ _study = [
     path("jobs/", results.Jobs.as_view()),
     path("jobs/<int:id>/", results.OneJob.as_view()),
     path("jobs/<int:id>/file/", results.JobFile.as_view()),
+    path("offer/", crowd.Offer.as_view()),
+    path("publish/", crowd.Publish.as_view()),
+    path("campaign/", crowd.Campaign.as_view()),
+    path("sync/", crowd.Sync.as_view()),
+    path("submissions/", crowd.Submissions.as_view()),
+    path("submissions/<int:id>/pay/", crowd.Pay.as_view()),
+    path("submissions/<int:id>/reject/", crowd.Reject.as_view()),
+    path("submissions/<int:id>/bonus/", crowd.GiveBonus.as_view()),
+    path("ledger/", crowd.Ledger.as_view()),
+    path("ledger/<int:id>/resolve/", crowd.Resolve.as_view()),
+    path("payment-sheet/", crowd.PaymentSheet.as_view()),
     path("members/", people.Members.as_view()),
     path("members/<str:name>/", people.OneMember.as_view()),
     path("invitations/", people.Invitations.as_view()),

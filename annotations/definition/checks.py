@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -18,6 +19,9 @@ _PATTERN_HINTS = {
     "slug": "use only the letters a to z, digits, hyphens and underscores",
     "name": "use only letters, digits and underscores, and start with a letter",
     "language": "use a language code such as en, es or pt-BR",
+    "id_parameter": "use only letters, digits, hyphens and underscores",
+    "redirect": "give an address that starts with https://",
+    "screen_out_redirect": "give an address that starts with https://",
     "currency": "use three capital letters, such as USD",
 }
 
@@ -94,11 +98,26 @@ def condition_fault(definition: StudyDefinition, text: str, usable: Collection[s
             return f"there is no question named {name}{suggestion(name, definition.question)}"
         if name not in usable:
             return f"{name} is not always answered by then, so it cannot be used here"
-    if len(condition.names) == 1:
-        (name,) = condition.names
-        values = definition.question[name].possible_values
-        if values is not None and not any(condition.holds({name: value}) for value in values):
-            return f"no answer to {name} can meet “{text}”"
+    for name in sorted(condition.names):
+        question = definition.question[name]
+        parts = [part for clause in condition.clauses for part in clause if part.name == name]
+        values = question.possible_values([part.value for part in parts])
+        for part in parts if values is not None else ():
+            # With !=, a mistyped value would hold for every answer.
+            wanted = replace(part, operator="==") if part.operator == "!=" else part
+            if not any(map(wanted.holds, values or ())):
+                value = f"{part.value:g}" if isinstance(part.value, float) else part.value
+                return f"no answer to {name} can meet “{name} {wanted.operator} {value}”"
+    return None
+
+
+def expectation_fault(definition: StudyDefinition, text: str) -> str | None:
+    """Say why raters could not be held to a condition, if they could not."""
+    if fault := condition_fault(definition, text, asked_in_every_task(definition)):
+        return fault
+    named = [definition.question[name] for name in sorted(parse_condition(text).names)]
+    if all(question.show_if or not question.required for question in named):
+        return f"a careful rater may leave {named[0].name} unanswered, so name a question that all answer too"
     return None
 
 
@@ -139,7 +158,13 @@ def _control_problems(definition: StudyDefinition) -> Iterator[Problem]:
         place = ("controls", index)
         if definition.control[control.name] is not control:
             yield Problem((*place, "name"), f"another control is also named {control.name}")
-        yield from _condition_problems(definition, (*place, "expect"), control.expect, usable)
+        if fault := control.expect and expectation_fault(definition, control.expect):
+            yield Problem((*place, "expect"), fault)
+        elif control.expect and any(
+            definition.question[name].compares for name in parse_condition(control.expect).names
+        ):
+            advice = "Give the file a column named expect, and fill it in for the text that should win"
+            yield Problem((*place, "expect"), f"the texts of a set cannot all meet this. {advice}")
         if control.kind == "degraded" or control.tolerance is not None or control.question:
             question = definition.compared_question(control)
             if question is None or question.name not in usable:

@@ -6,7 +6,7 @@ from annotations.questions.base import Question
 IDS = ("rater", "assignment", "task", "item", "position")
 TIMING = ("wording", "started_at", "submitted_at", "seconds")
 MARKS = ("left_out", "reason", "control", "control_kind", "control_passed")
-_RESERVED = frozenset((*IDS, "set", "text", "system", "source", *TIMING, *MARKS))
+_RESERVED = frozenset((*IDS, "marketplace_id", "set", "text", "system", "source", *TIMING, *MARKS))
 _SUFFIXES = ("_raw", "_left_out", "_kind")
 
 

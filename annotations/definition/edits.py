@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
+from functools import reduce
 from typing import Any
 
 from annotations.definition.errors import DefinitionError, Problem
@@ -13,8 +14,10 @@ _ADVICE = "Copy the study to run it differently."
 _FIXED = f"this was fixed when the tasks were built. {_ADVICE}"
 _MEANING = f"this would change what the stored ratings mean. {_ADVICE}"
 _NEARLY_THE_SAME = 0.8
+_ALIKE = 0.5
+"""Enough where two labels have both moved."""
 _FIXED_FIELDS: dict[type[Section], tuple[str, ...]] = {
-    StudyDefinition: ("slug", "items", "controls", "seed"),
+    StudyDefinition: ("slug", "items", "seed"),
     TaskSettings: ("items", "set_size"),
 }
 
@@ -24,7 +27,7 @@ def fixed_fields(section: type[Section]) -> frozenset[str]:
     if issubclass(section, Question):
         return frozenset(section.model_fields) - section.wording_fields
     if section in (Items, Control):
-        return frozenset(section.model_fields)
+        return frozenset(section.model_fields) - {"expect"}
     return frozenset(_FIXED_FIELDS.get(section, ()))
 
 
@@ -34,11 +37,28 @@ def check_edit(old: StudyDefinition, new: StudyDefinition) -> None:
         raise DefinitionError(problems)
 
 
+def check_published_edit(old: StudyDefinition, new: StudyDefinition, market: str, *, listed: bool) -> None:
+    """Refuse a change to what a marketplace and its raters were promised.
+
+    Until the study is `listed` there, the marketplace's settings can change: it may have refused them.
+    """
+    promised: list[tuple[str, ...]] = [("pay", name) for name in ("reward", "currency", "tasks_per_sitting")]
+    promised += [(market,)] if listed else []
+    promised += [("qualification",)] if market == "mturk" else []
+    cause = f"this was fixed when the study was published. {_ADVICE}"
+    if changed := [place for place in promised if reduce(getattr, place, old) != reduce(getattr, place, new)]:
+        raise DefinitionError([Problem(place, cause) for place in changed])
+
+
 def _problems(old: StudyDefinition, new: StudyDefinition) -> Iterator[Problem]:
     for place, before, after in (((), old, new), (("task",), old.task, new.task)):
         for name in _FIXED_FIELDS[type(before)]:
             if getattr(before, name) != getattr(after, name):
                 yield Problem((*place, name), _FIXED)
+    if [each.model_dump(exclude={"expect"}) for each in old.controls] != [
+        each.model_dump(exclude={"expect"}) for each in new.controls
+    ]:
+        yield Problem(("controls",), f"apart from what they expect, {_FIXED}")
     if old.set_size != new.set_size:
         yield Problem(("questions",), f"this would change how many texts are shown together. {_ADVICE}")
     if new.task.ratings < old.task.ratings:
@@ -56,26 +76,30 @@ def _changes_of_meaning(old: Question, new: Question) -> Iterator[str]:
         yield "type"
         return
     before, after = old.model_dump(), new.model_dump()
+    texts = [name for name in old.wording_fields if isinstance(before[name], str)]
+    if _label_moved(*({name: each[name] for name in texts} for each in (before, after))):
+        yield next(name for name in after if name in texts and before[name] != after[name])
     for name in before:
         if name not in old.wording_fields:
             changed = before[name] != after[name]
-        elif isinstance(before[name], dict):
-            changed = before[name].keys() != after[name].keys() or _label_moved(before[name], after[name])
         else:
-            siblings = {key: before[key] for key in old.wording_fields if isinstance(before[key], str)}
-            changed = _label_moved(siblings, {name: after[name]})
+            changed = name not in texts and (
+                before[name].keys() != after[name].keys() or _label_moved(before[name], after[name])
+            )
         if changed:
             yield name
 
 
 def _label_moved(old: Mapping[Any, str], new: Mapping[Any, str]) -> bool:
     """Whether a label now reads like one that belonged to another value, as when a scale is turned around."""
+    nearest = {}
     for key, label in new.items():
         if label and label != old[key]:
             likeness = {
                 other: SequenceMatcher(None, label.casefold(), was.casefold()).ratio()
                 for other, was in old.items()
             }
-            if max(likeness.values()) >= _NEARLY_THE_SAME and max(likeness.values()) > likeness[key]:
-                return True
-    return False
+            other = max(likeness, key=likeness.__getitem__)
+            if likeness[other] >= _ALIKE and likeness[other] > likeness[key]:
+                nearest[key] = (other, likeness[other])
+    return any(ratio >= _NEARLY_THE_SAME or other in nearest for other, ratio in nearest.values())

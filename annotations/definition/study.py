@@ -1,7 +1,6 @@
 """The shape of a study definition. Rules that span sections are in `checks`."""
 
 from collections.abc import Mapping
-from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Union
 
@@ -17,6 +16,7 @@ from annotations.definition.fields import (
     Texts,
     condition,
 )
+from annotations.definition.recruiting import MTurkSettings, PanelSettings, Pay, ProlificSettings
 from annotations.definition.wording import Wording
 from annotations.questions import QUESTION_TYPES
 from annotations.questions.base import Answer, Question
@@ -65,6 +65,11 @@ class Control(Section):
         title="Expected answer",
         description="A condition such as: fluency < 3. Blank means that it is only reported.",
     )
+    attention_check: bool = Field(
+        False,
+        title="It is an attention check",
+        description="Its text tells raters what to answer. Prolific allows a rejection for no other control.",
+    )
     question: Line | None = Field(
         None, title="Question to compare", description="Blank means the first that has an order."
     )
@@ -79,13 +84,18 @@ class Control(Section):
     def _fields_suit_the_kind(self) -> Self:
         if self.kind == "file" and not self.file:
             raise ValueError("a control needs a file, unless its kind is repeat or degraded")
-        for name in ("file", "expect", "question", "tolerance"):
-            if getattr(self, name) not in (None, "") and name not in CONTROL_FIELDS[self.kind]:
+        for name in ("file", "expect", "attention_check", "question", "tolerance"):
+            is_set = getattr(self, name) != Control.model_fields[name].default
+            if is_set and name not in CONTROL_FIELDS[self.kind]:
                 raise ValueError(f"{name} does not apply to a control of kind {self.kind}")
         return self
 
 
-CONTROL_FIELDS = {"file": ("file", "expect"), "repeat": ("question", "tolerance"), "degraded": ("question",)}
+CONTROL_FIELDS = {
+    "file": ("file", "expect", "attention_check"),
+    "repeat": ("question", "tolerance"),
+    "degraded": ("question",),
+}
 
 
 class TaskSettings(Section):
@@ -139,12 +149,6 @@ class PracticeItem(Section):
     feedback: Paragraphs = Field(min_length=1, title="Feedback")
 
 
-class Pay(Section):
-    reward: Decimal = Field(Decimal(0), ge=0, le=10_000, decimal_places=2, title="Reward for a task")
-    currency: str = Field("USD", pattern=r"^[A-Z]{3}$", title="Currency", description="Such as USD or EUR.")
-    cap: Decimal | None = Field(None, ge=0, le=10**9, decimal_places=2, title="Spending cap")
-
-
 class StopEarly(Section):
     negligible: float = Field(0.1, gt=0)
 
@@ -181,6 +185,9 @@ class StudyDefinition(Section):
     practice: list[PracticeItem] = Field([], max_length=20)
     wording: Wording = Wording()
     pay: Pay = Pay()
+    mturk: MTurkSettings = MTurkSettings()
+    prolific: ProlificSettings = ProlificSettings()
+    panel: PanelSettings = PanelSettings()
     stop_early: StopEarly | None = None
     seed: int = Field(1, ge=0, lt=2**32, title="Seed", description="The same seed gives the same tasks.")
 

@@ -1,6 +1,7 @@
 """The study file: a definition as YAML."""
 
 import io
+from decimal import Decimal
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode
@@ -49,12 +50,9 @@ def write_study_file(definition: StudyDefinition) -> str:
     ]
     if len(definition.items.file) == 1:
         data["items"]["file"] = definition.items.file[0]
-    if "pay" in data:
-        data["pay"] = {
-            key: value if key == "currency" else float(value) for key, value in data["pay"].items()
-        }
     walk_tree(data)  # Text with line breaks becomes a readable block.
     yaml = YAML(pure=True)
+    yaml.representer.add_representer(Decimal, lambda writer, amount: writer.represent_float(float(amount)))
     yaml.width = 110
     yaml.indent(sequence=4, offset=2)
     text = io.StringIO()

@@ -2,21 +2,19 @@
 
 from random import Random
 
+from annotations.words import words_of
+
 
 def degrade(text: str, other: str, random: Random) -> str:
     """Overwrite about half of `text` with scrambled words from `other`.
 
-    The length and the first word stay, so that the copy is only told apart by reading it.
-    Text without spaces is treated character by character.
+    Its spaces, line breaks and first word stay, so that the copy is only told apart by reading it.
     """
-    spaced = len(text.split()) > 1
-    words = text.split() if spaced else list(text)
-    filler = other.split() if spaced else [character for character in other if not character.isspace()]
+    words, filler = words_of(text), [word[0] for word in words_of(other)]
     count = max(1, len(words) // 2)
-    start = random.randint(
-        min(1, len(words) - count), max(len(words) - count - 1, min(1, len(words) - count))
-    )
-    for place in range(start, start + count):
-        different = [word for word in random.sample(filler, min(len(filler), 5)) if word != words[place]]
-        words[place] = different[0] if different else words[place] * 2
-    return (" " if spaced else "").join(words)
+    earliest = min(1, len(words) - count)
+    start = random.randint(earliest, max(len(words) - count - 1, earliest))
+    for word in reversed(words[start : start + count]):
+        different = [each for each in random.sample(filler, min(len(filler), 5)) if each != word[0]]
+        text = text[: word.start()] + (different[0] if different else word[0] * 2) + text[word.end() :]
+    return text

@@ -1,11 +1,11 @@
 """Read a study's items and controls from their tables, checking every row."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
-from annotations.definition.checks import asked_in_every_task, condition_fault
+from annotations.definition.checks import expectation_fault
 from annotations.definition.study import Control, StudyDefinition
 
 if TYPE_CHECKING:
@@ -57,8 +57,12 @@ class ItemFile:
             return column
         raise InputError(
             f"{self.name}: there is no column named {name}. {advice} "
-            f"The columns are: {', '.join(self.table.columns)}."
+            f"The columns are: {', '.join(self.table.columns)}.{self._skipped()}"
         )
+
+    def _skipped(self) -> str:
+        notes = " ".join(self.table.attrs.get("notes", ()))
+        return f" {notes} If that was the header, put quotes around texts that hold a comma." if notes else ""
 
     def role(self, role: str) -> str | None:
         chosen = getattr(self.spec, role)
@@ -89,14 +93,25 @@ class ItemFile:
         return [dict(zip(cells, row, strict=True)) for row in rows] or [{} for _ in range(len(self.table))]
 
 
+@dataclass
+class Known:
+    """What a study has so far, which a further file must not bring again."""
+
+    keys: set[str] = field(default_factory=set)
+    contents: set[tuple[str, str, str]] = field(default_factory=set)
+    skipped: int = 0
+
+    def add(self, items: Iterable[tuple[str, str, str, str]]) -> None:
+        """Each is an item's key, text, system and source."""
+        for key, text, system, source in items:
+            self.keys.add(key)
+            self.contents.add((text, system, source))
+
+
 def read_items(
-    definition: StudyDefinition,
-    name: str,
-    tables: Tables,
-    numbers: Iterator[int],
-    taken: Collection[str] = (),
+    definition: StudyDefinition, name: str, tables: Tables, numbers: Iterator[int], known: Known
 ) -> list[ItemData]:
-    """Read one items file. `numbers` counts the study's items, and `taken` holds the ids in use."""
+    """Read one items file, less its rows that are known. `numbers` counts the study's items."""
     file = ItemFile(name, tables, definition)
     text = file.role("text") or file.require("text", "Name the column to rate under items › text.")
     system, source = file.role("system"), file.role("source")
@@ -104,6 +119,15 @@ def read_items(
         file.refuse_rows(system, lambda cell: not cell.strip(), "is empty, but every item needs its system")
         if system in (text, *(file.find(shown) for shown in definition.items.context)):
             raise InputError(f"{name}: raters would see the column {system}, which names the system.")
+    if known.contents:
+        is_new = [
+            row not in known.contents for row in zip(*map(file.cells, (text, system, source)), strict=True)
+        ]
+        known.skipped += is_new.count(False)
+        file.table = file.table[is_new]
+        if file.table.empty:
+            raise InputError(f"{name}: these rows are already in the study.")
+    taken = known.keys
     item_numbers = [next(numbers) for _ in range(len(file.table))]
     id_column = _id_column(file, taken)
     keys = file.cells(id_column) if id_column else [_free_key(number, taken) for number in item_numbers]
@@ -193,6 +217,6 @@ def read_controls(
 
 def _expectation_fault(definition: StudyDefinition, condition: str) -> str | None:
     try:
-        return condition_fault(definition, condition, asked_in_every_task(definition))
+        return expectation_fault(definition, condition)
     except InputError as error:
         return str(error)

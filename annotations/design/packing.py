@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from random import Random
 from typing import TypeVar
 
-from analysis.errors import InputError
 from annotations.design.items import ItemData
 
 Panel = list[ItemData]
@@ -40,10 +39,6 @@ def make_panels(items: Sequence[ItemData], size: int, random: Random) -> list[Pa
         return [[item] for item in items]
     panels = []
     for group in grouped(items, lambda item: item.source):
-        if len(group) == 1:
-            raise InputError(
-                f"Item {group[0].key} is the only one of its source, so there is nothing to compare it with."
-            )
         if len(group) <= size:
             panels.append(group)
             continue

@@ -2,14 +2,14 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
 from analysis.errors import InputError
 from annotations.definition.study import Control, StudyDefinition
 from annotations.design.degrade import degrade
-from annotations.design.items import ItemData, Tables, read_controls, read_items
+from annotations.design.items import ItemData, Known, Tables, read_controls, read_items
 from annotations.design.packing import Panel, grouped, make_panels, pack
 
 
@@ -28,10 +28,20 @@ class Design:
     items: list[ItemData]
     controls: list[ItemData]
     tasks: list[TaskData]
+    skipped: int = 0
+    """Rows that an earlier file already had."""
+    only_new_systems: bool = False
 
     def notes(self) -> list[str]:
         """What the researcher would want to know before anyone rates."""
-        notes = []
+        notes = [f"{self.skipped:,} rows were already in the study, and are not rated again."] * bool(
+            self.skipped
+        )
+        if self.only_new_systems:
+            notes.append(
+                "These systems share no task with the earlier ones, so they can be compared with them only "
+                "through raters who do both. For a sound comparison, open a copy with every system."
+            )
         tasks_of_source = Counter(
             source
             for task in self.tasks
@@ -45,6 +55,9 @@ class Design:
             )
         if repeated := len(self.items) - len({(item.text, item.system, item.source) for item in self.items}):
             notes.append(f"{repeated:,} items repeat the text, system and source of another. Each is rated.")
+        names = {item.system for item in self.items}
+        if alike := [group for group in grouped(sorted(names), str.casefold) if len(group) > 1]:
+            notes.append(f"{' and '.join(alike[0])} differ only in capitals, but count as different systems.")
         if not any(item.system for item in self.items):
             notes.append("The items have no system column, so the results will not rank systems.")
         return notes
@@ -53,8 +66,11 @@ class Design:
 def design_study(definition: StudyDefinition, tables: Tables) -> Design:
     numbers = itertools.count(1)
     items: list[ItemData] = []
+    added: list[ItemData] = []
+    known = Known()
     for name in definition.items.file:
-        added = read_items(definition, name, tables, numbers, {item.key for item in items})
+        known.add((item.key, item.text, item.system, item.source) for item in added)
+        added = read_items(definition, name, tables, numbers, known)
         _require_same_roles(name, added[0], bool((items or added)[0].system))
         items += added
     controls = [
@@ -63,8 +79,8 @@ def design_study(definition: StudyDefinition, tables: Tables) -> Design:
         if control.kind == "file"
         for item in read_controls(definition, control, tables, numbers, items)
     ]
-    tasks, copies = _build(definition, items, controls, numbers)
-    return Design(items, controls + copies, tasks)
+    tasks, copies = _build(definition, ", ".join(definition.items.file), items, controls, numbers)
+    return Design(items, controls + copies, tasks, known.skipped)
 
 
 def design_addition(
@@ -74,15 +90,15 @@ def design_addition(
     *,
     controls: Sequence[ItemData],
     first_number: int,
-    taken: Collection[str],
-    has_systems: bool,
+    known: Known,
 ) -> Design:
     """New tasks for a further items file, sharing the `controls` that the study read from files."""
     numbers = itertools.count(first_number)
-    items = read_items(definition, name, tables, numbers, taken)
-    _require_same_roles(name, items[0], has_systems)
-    tasks, copies = _build(definition, items, controls, numbers)
-    return Design(items, copies, tasks)
+    items = read_items(definition, name, tables, numbers, known)
+    systems = {system for _, system, _ in known.contents}
+    _require_same_roles(name, items[0], any(systems))
+    tasks, copies = _build(definition, name, items, controls, numbers)
+    return Design(items, copies, tasks, known.skipped, systems.isdisjoint(item.system for item in items))
 
 
 def _require_same_roles(name: str, item: ItemData, has_systems: bool) -> None:
@@ -91,9 +107,19 @@ def _require_same_roles(name: str, item: ItemData, has_systems: bool) -> None:
 
 
 def _build(
-    definition: StudyDefinition, items: list[ItemData], controls: Sequence[ItemData], numbers: Iterator[int]
+    definition: StudyDefinition,
+    name: str,
+    items: list[ItemData],
+    controls: Sequence[ItemData],
+    numbers: Iterator[int],
 ) -> tuple[list[TaskData], list[ItemData]]:
     random = Random(f"{definition.seed}:{items[0].number}")
+    for lone, *others in grouped(items, lambda item: item.source) if definition.set_size > 1 else ():
+        if not others:
+            raise InputError(
+                f"{name}: item {lone.key} (“{lone.text[:40]}”) is the only one of its source, "
+                "so there is nothing to compare it with."
+            )
     packed = pack(make_panels(items, definition.set_size, random), definition.task.items, random)
     pools = {
         control.name: _pool(definition, control, controls, random)

@@ -1,27 +1,25 @@
 """Claiming a task and handing it in."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from random import Random
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotations.domain.controls import judge, review_controls
-from annotations.domain.layout import shuffled
+from annotations.domain import sittings
+from annotations.domain.controls import judge, pause_if_nearly_all_fail, review_controls, without_suspended
+from annotations.domain.layout import Layout, shuffled
 from annotations.domain.locking import locked
 from annotations.domain.places import lapsed, settle, settle_all
 from annotations.domain.sheet import Sheet, shown
-from annotations.domain.standing import is_stopped, met_controls
+from annotations.domain.standing import may_work, met_controls
 from annotations.domain.studies import definition_at
-from annotations.models import Assignment, Item, Rater, Rating, Study, Task
+from annotations.models import Assignment, Item, Rater, Rating, Study, Submission, Task
 from annotations.questions.base import Form
 
 Status = Assignment.Status
 _RATER_RECORD = ["passed", "failed", "excluded"]
-
-
-def may_work(rater: Rater) -> bool:
-    return not rater.excluded and not is_stopped(rater)
 
 
 def tasks_on_offer(study: Study, rater: Rater | None) -> QuerySet[Task]:
@@ -41,13 +39,41 @@ def _done_by(rater: Rater, task_field: str) -> Exists:
     )
 
 
+def may_claim(study: Study, rater: Rater | None) -> bool:
+    """Once a study is published, only a marketplace's participant gets tasks here."""
+    if rater and not may_work(rater):
+        return False
+    if study.market:
+        sitting = sittings.sitting_of(rater)
+        return sitting is not None and sittings.has_room(study, sitting)
+    admitted = study.definition.access == "link" or bool(rater and rater.invited_as)
+    return admitted and study.state == "open"
+
+
 def current_assignment(study: Study, rater: Rater) -> Assignment | None:
-    """The task that a refresh shows: the one they hold, or one that lapsed while its place is still free."""
-    unfinished = list(rater.assignments.filter(submitted_at=None).select_related("task"))
-    latest = max(unfinished, key=lambda assignment: assignment.expires_at, default=None)
+    """The task that a refresh shows.
+
+    A lapsed one stays while its place is free, and otherwise for as long again as its lease, so that a slow
+    rater who reloads does not lose their answers.
+    """
+    latest = _latest_unfinished(rater)
     if latest is None or latest.status == Status.HELD:
         return latest
-    return latest if latest.task.free and study.state == "open" and may_work(rater) else None
+    just_lapsed = timezone.now() - latest.expires_at < latest.expires_at - latest.started_at
+    if just_lapsed and not study.market and may_work(rater):
+        return latest
+    return (
+        latest if latest.task.free and may_claim(study, rater) and _in_this_sitting(latest, rater) else None
+    )
+
+
+def _latest_unfinished(rater: Rater) -> Assignment | None:
+    unfinished = rater.assignments.filter(submitted_at=None).select_related("task")
+    return max(unfinished, key=lambda assignment: assignment.expires_at, default=None)
+
+
+def _in_this_sitting(assignment: Assignment, rater: Rater) -> bool:
+    return assignment.submission == sittings.sitting_of(rater)
 
 
 def claim(study: Study, rater: Rater) -> Assignment | None:
@@ -55,56 +81,80 @@ def claim(study: Study, rater: Rater) -> Assignment | None:
     with locked(study):
         rater.refresh_from_db(fields=_RATER_RECORD)
         settle_all(study, lapsed(study))
-        assignment = current_assignment(study, rater)
-        if assignment and assignment.status == Status.HELD:
-            return assignment
-        if study.state != "open" or not may_work(rater):
+        latest = _latest_unfinished(rater)
+        if latest and latest.status == Status.HELD:
+            return latest
+        if not may_claim(study, rater):
             return None
-        task = assignment.task if assignment else tasks_on_offer(study, rater).first()
+        task = latest.task if latest and latest.task.free else tasks_on_offer(study, rater).first()
         if task is None:
             return None
-        assignment = task.assignments.filter(rater=rater).first() or _new_assignment(study, task, rater)
-        assignment.status = Status.HELD
+        assignment = (latest and task.assignments.filter(rater=rater).first()) or _new_assignment(
+            study, task, rater
+        )
+        assignment.status, assignment.submission = Status.HELD, sittings.sitting_of(rater)
         assignment.started_at = timezone.now()
         assignment.expires_at = assignment.started_at + timedelta(minutes=study.definition.task.lease_minutes)
         assignment.save()
+        sittings.charge_for(study, assignment)
         settle(study, task)
         return assignment
 
 
 def _new_assignment(study: Study, task: Task, rater: Rater) -> Assignment:
-    random = Random(f"{study.definition.seed}:{task.number}:{rater.number}")
-    layout = shuffled(_without_suspended(study, task.panels, random), task.twins, random)
+    layout = layout_for(study, task, Random(f"{study.definition.seed}:{task.number}:{rater.number}"))
     return Assignment(study=study, task=task, rater=rater, wording=study.wording, layout=layout)
 
 
-def _without_suspended(study: Study, panels: list[list[int]], random: Random) -> list[list[int]]:
-    """Put another control of the same file in a suspended one's place, so the task is still checked."""
-    panels = list(panels)
-    for place, panel in enumerate(panels):
-        if len(panel) == 1 and panel[0] in study.suspended:
-            in_use = [number for each in panels for number in each]
-            control = study.items.get(number=panel[0]).control
-            others = study.items.filter(control=control, role=Item.Role.FILE).order_by("number")
-            if spare := list(others.exclude(number__in=in_use + study.suspended).values_list("number")):
-                panels[place] = list(random.choice(spare))
-    return panels
+def layout_for(study: Study, task: Task, random: Random) -> Layout:
+    return shuffled(without_suspended(study, task.panels, random), task.twins, random)
 
 
-def task_sheet(study: Study, assignment: Assignment, form: Form | None = None) -> Sheet:
-    return _sheet(study, assignment, _panels(study, assignment), form)
+class _Page:
+    """A task's items in page order, and the sheet that shows them."""
+
+    def __init__(
+        self, study: Study, task_number: int, wording: int, panels: Sequence[Sequence[int]], form: Form | None
+    ) -> None:
+        numbers = [number for panel in panels for number in panel]
+        items = {item.number: item for item in study.items.filter(number__in=numbers).defer("columns")}
+        self.panels: list[list[Item]] = [[items[number] for number in panel] for panel in panels]
+        definition = definition_at(study, wording)
+        visible = [[shown(definition, item) for item in panel] for panel in self.panels]
+        self.sheet = Sheet(definition, definition.questions_for(task_number), visible, form)
+
+    def ratings(self, assignment: Assignment) -> list[Rating]:
+        """What was entered, judged against the controls as they are now."""
+        ratings: list[Rating] = []
+        for (place, _), items, panel in zip(assignment.layout, self.panels, self.sheet.panels, strict=True):
+            for item, answers in zip(items, panel.answers, strict=True):
+                ratings.append(
+                    Rating(
+                        assignment=assignment,
+                        item=item,
+                        position=len(ratings) + 1,
+                        panel=place,
+                        answers=answers,
+                    )
+                )
+        for rating in ratings:
+            rating.passed = judge(self.sheet.definition, rating, ratings)
+        assignment.failed_controls = [rating.item.number for rating in ratings if rating.passed is False]
+        return ratings
 
 
-def _panels(study: Study, assignment: Assignment) -> list[list[Item]]:
-    numbers = [number for _, panel in assignment.layout for number in panel]
-    items = {item.number: item for item in study.items.filter(number__in=numbers).defer("columns")}
-    return [[items[number] for number in panel] for _, panel in assignment.layout]
+def _page_of(study: Study, assignment: Assignment, form: Form | None) -> _Page:
+    return _Page(
+        study, assignment.task.number, assignment.wording, [panel for _, panel in assignment.layout], form
+    )
 
 
-def _sheet(study: Study, assignment: Assignment, panels: list[list[Item]], form: Form | None) -> Sheet:
-    definition = definition_at(study, assignment.wording)
-    visible = [[shown(definition, item) for item in panel] for panel in panels]
-    return Sheet(definition, definition.questions_for(assignment.task.number), visible, form)
+def layout_sheet(study: Study, task_number: int, wording: int, panels: Sequence[Sequence[int]]) -> Sheet:
+    return _Page(study, task_number, wording, panels, None).sheet
+
+
+def task_sheet(study: Study, assignment: Assignment) -> Sheet:
+    return _page_of(study, assignment, None).sheet
 
 
 def find_assignment(study: Study, token: str) -> Assignment | None:
@@ -121,36 +171,44 @@ def submit(study: Study, assignment: Assignment, form: Form) -> Sheet | None:
     """
     if assignment.submitted_at:
         return None
-    panels = _panels(study, assignment)
-    sheet = _sheet(study, assignment, panels, form)
-    if sheet.has_errors:
-        return sheet
-    ratings = _ratings(assignment, panels, sheet)
-    assignment.failed_controls = [rating.item.number for rating in ratings if rating.passed is False]
+    page = _page_of(study, assignment, form)
+    if page.sheet.has_errors:
+        return page.sheet
+    ratings = page.ratings(assignment)
     with locked(study):
         unsubmitted = Assignment.objects.filter(pk=assignment.pk, submitted_at=None)
         if unsubmitted.update(submitted_at=timezone.now(), failed_controls=assignment.failed_controls):
-            Rating.objects.bulk_create(ratings)
-            study.submitted_count += 1
-            _weigh(study, assignment)
+            if assignment.submission_id:
+                sittings.after_hand_in(study, assignment)
+            _store(study, assignment, ratings)
     return None
 
 
-def _ratings(assignment: Assignment, panels: list[list[Item]], sheet: Sheet) -> list[Rating]:
-    ratings: list[Rating] = []
-    for (place, _), items, panel in zip(assignment.layout, panels, sheet.panels, strict=True):
-        for item, answers in zip(items, panel.answers, strict=True):
-            position = len(ratings) + 1
-            ratings.append(
-                Rating(assignment=assignment, item=item, position=position, panel=place, answers=answers)
-            )
-    for rating in ratings:
-        rating.passed = judge(sheet.definition, rating, ratings)
-    return ratings
+def store_from_outside(study: Study, submission: Submission, assignment: Assignment, form: Form) -> None:
+    """In a locked study, store a task that was done on a marketplace's own page.
+
+    Its answers are checked like any others, but cannot be sent back: if one is missing or impossible, the
+    rest are kept and the assignment is invalid.
+    """
+    assert submission.ended_at
+    assignment.study, assignment.rater, assignment.submission = study, submission.rater, submission
+    assignment.started_at = submission.started_at
+    assignment.submitted_at = assignment.expires_at = submission.ended_at
+    page = _page_of(study, assignment, form)
+    assignment.incomplete |= page.sheet.has_errors
+    ratings = page.ratings(assignment)
+    if page.sheet.has_errors:  # A blank says nothing about whether a control is fair.
+        assignment.failed_controls = []
+        for rating in ratings:
+            rating.passed = None
+    assignment.save()
+    _store(study, assignment, ratings)
 
 
-def _weigh(study: Study, assignment: Assignment) -> None:
-    """Update what a new submission bears on: its rater's record, its task, and controls that were failed."""
+def _store(study: Study, assignment: Assignment, ratings: list[Rating]) -> None:
+    """Store ratings, and update what they bear on: the rater's record, the task and the controls."""
+    Rating.objects.bulk_create(ratings)
+    study.submitted_count += 1
     rater = assignment.rater
     rater.refresh_from_db(fields=_RATER_RECORD)
     passed = met_controls(study, assignment)
@@ -160,6 +218,7 @@ def _weigh(study: Study, assignment: Assignment) -> None:
     settle(study, Task.objects.get(pk=assignment.task_id))
     if not passed:
         review_controls(study, assignment.failed_controls)
+        pause_if_nearly_all_fail(study)
     elif rater.passed <= 2 * rater.failed:
         # They are only now showing that they pass other controls, which makes their failures telling.
         failures = rater.assignments.filter(status=Status.INVALID)

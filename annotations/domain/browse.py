@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.db.models import Model, QuerySet
 
 from annotations.domain.errors import NotFound
-from annotations.models import Assignment, Decision, Item, Rater, Rating, Study
+from annotations.models import Assignment, Campaign, Decision, Entry, Item, Rater, Rating, Study, Submission
 
 M = TypeVar("M", bound=Model)
 
@@ -43,6 +43,21 @@ def ratings_of(item: Item) -> QuerySet[Rating]:
     return item.ratings.select_related("assignment__rater").defer(
         "assignment__layout", "assignment__rater__evidence"
     )
+
+
+def campaign_of(study: Study) -> Campaign:
+    if not study.market:
+        raise NotFound("The study has not been published at a marketplace.")
+    return study.campaign
+
+
+def submissions_of(study: Study, status: str = "") -> QuerySet[Submission]:
+    submissions = campaign_of(study).submissions.select_related("rater").defer("raw", "rater__evidence")
+    return submissions.filter(status=status) if status in Submission.Status.values else submissions
+
+
+def entries_of(study: Study) -> QuerySet[Entry]:
+    return campaign_of(study).entries.select_related("author")
 
 
 def decisions_of(about: Study | Assignment | Item | Rater) -> QuerySet[Decision]:

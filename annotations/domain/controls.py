@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from random import Random
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
-from annotations.definition.study import StudyDefinition
+from annotations.definition.study import Control, StudyDefinition
+from annotations.design.packing import grouped
 from annotations.domain.places import settle_all
 from annotations.domain.standing import recount
 from annotations.models import Assignment, Decision, Item, Rater, Rating, Study
@@ -15,6 +18,7 @@ RATERS_TO_SUSPEND = 3
 CHANCE_TO_SUSPEND = 0.01
 # A rater who finds an original and its damaged copy both this bad has no way to tell them apart.
 BOTTOM_OF_SCALE = 0.2
+LATEST_TO_WATCH, FAILURES_TO_PAUSE = 50, 45
 
 
 def judge(definition: StudyDefinition, rating: Rating, page: Sequence[Rating]) -> bool | None:
@@ -105,7 +109,60 @@ def set_suspended(study: Study, item: Item, suspended: bool, reason: str, author
     study.changes += 1
     action = "suspend" if suspended else "reinstate"
     Decision.objects.create(study=study, item=item, action=action, reason=reason, author_id=author_id)
-    affected = Assignment.objects.filter(ratings__item=item, ratings__passed=False)
-    for rater in Rater.objects.filter(pk__in=affected.values("rater")):
+    _judge_again(study, Assignment.objects.filter(ratings__item=item, ratings__passed=False))
+
+
+def without_suspended(study: Study, panels: list[list[int]], random: Random) -> list[list[int]]:
+    """Put another control of the same file in a suspended one's place, so that the task is still checked."""
+    panels = list(panels)
+    for place, panel in enumerate(panels):
+        if set(panel) & set(study.suspended):
+            unusable = {*study.suspended, *(number for each in panels for number in each)}
+            control = study.items.get(number=panel[0]).control
+            rows = study.items.filter(control=control, role=Item.Role.FILE).order_by("number")
+            sets = grouped(rows.values_list("number", "source"), itemgetter(0 if len(panel) == 1 else 1))
+            spare = [
+                numbers for each in sets if unusable.isdisjoint(numbers := [number for number, _ in each])
+            ]
+            panels[place] = random.choice(spare) if spare else panel
+    return panels
+
+
+def pause_if_nearly_all_fail(study: Study) -> None:
+    """That points at a mistake in the study, which replacements would only go on paying for."""
+    if study.mode != Study.Mode.OPEN or study.submitted_count - study.valid_count < FAILURES_TO_PAUSE:
+        return
+    submitted = study.assignments.filter(submitted_at__isnull=False)
+    if earlier := study.decisions.filter(action="pause").last():
+        submitted = submitted.filter(submitted_at__gt=earlier.created_at)
+    latest = list(submitted.order_by("-submitted_at").values_list("status", flat=True)[:LATEST_TO_WATCH])
+    if (failed := latest.count(Assignment.Status.INVALID)) >= FAILURES_TO_PAUSE:
+        study.mode = Study.Mode.PAUSED
+        reason = f"{failed} of the last {len(latest)} assignments were invalid. Check the controls."
+        Decision.objects.create(study=study, action="pause", reason=reason)
+
+
+def change_expectation(study: Study, old: Control, new: Control) -> None:
+    """In a locked study, judge every rating of a control again. Rows with their own expectation keep it."""
+    items = study.items.filter(control=new.name, expect=old.expect)
+    ratings = Rating.objects.filter(item__in=list(items.values_list("pk", flat=True))).select_related(
+        "item", "assignment"
+    )
+    items.update(expect=new.expect)
+    changed = set()
+    for rating in list(ratings.filter(assignment__incomplete=False)):
+        if (passed := judge(study.definition, rating, ())) != rating.passed:
+            Rating.objects.filter(pk=rating.pk).update(passed=passed)
+            changed.add(rating.assignment)
+    for assignment in changed:
+        assignment.failed_controls = list(
+            assignment.ratings.filter(passed=False).values_list("item__number", flat=True)
+        )
+        assignment.save(update_fields=["failed_controls"])
+    _judge_again(study, Assignment.objects.filter(pk__in=ratings.values("assignment")))
+
+
+def _judge_again(study: Study, assignments: QuerySet[Assignment]) -> None:
+    for rater in Rater.objects.filter(pk__in=assignments.values("rater")):
         recount(study, rater)
-    settle_all(study, affected)
+    settle_all(study, assignments)

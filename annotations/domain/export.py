@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import QuerySet
 
 from annotations.definition.columns import IDS, MARKS, TIMING, is_reserved, kind_label, question_columns
-from annotations.domain.studies import Progress, no_progress
+from annotations.domain.jobs import Progress, no_progress
 from annotations.models import Assignment, Item, Rating, Study, rater_name
 from annotations.questions.base import Answer, Question
 
@@ -21,7 +21,12 @@ Status = Assignment.Status
 _STORED = [
     *("assignment", "position", "panel", "answers", "passed"),
     *(f"assignment__{name}" for name in ("rater__number", "task__number", "wording", "status")),
-    *("assignment__started_at", "assignment__submitted_at"),
+    *(
+        "assignment__started_at",
+        "assignment__submitted_at",
+        "assignment__incomplete",
+        "assignment__rater__market_id",
+    ),
     *(
         f"item__{name}"
         for name in ("key", "number", "text", "system", "source", "columns", "control", "role")
@@ -36,8 +41,9 @@ _REASONS: dict[str, str] = {
 class RatingsTable:
     """Without `everything`, only the real items of valid assignments."""
 
-    def __init__(self, study: Study, *, everything: bool) -> None:
+    def __init__(self, study: Study, *, everything: bool, marketplace_ids: bool = False) -> None:
         self.study = study
+        self.marketplace_ids = marketplace_ids
         self.definition = study.definition
         self.everything = everything
         self.in_sets = self.definition.set_size > 1
@@ -47,7 +53,7 @@ class RatingsTable:
     @property
     def columns(self) -> list[str]:
         answers = [name for each in self.definition.questions for name in _answer_columns(each)]
-        ids = [*IDS, "set"] if self.in_sets else IDS
+        ids = [*IDS] + ["marketplace_id"] * self.marketplace_ids + ["set"] * self.in_sets
         return [
             *ids,
             *self.roles,
@@ -99,6 +105,8 @@ class RatingsTable:
             stored["item__key"],
             stored["position"],
         ]
+        if self.marketplace_ids:
+            row.append(stored["assignment__rater__market_id"])
         if self.in_sets:
             row.append(f"t{task}s{stored['panel'] + 1}")
         row += [stored[f"item__{role}"] for role in self.roles]
@@ -132,6 +140,8 @@ class RatingsTable:
     def _marks(self, stored: Mapping[str, Any]) -> Sequence[object]:
         status, control, role = stored["assignment__status"], stored["item__control"], stored["item__role"]
         reason = _REASONS.get(status)
+        if status == Status.INVALID and stored["assignment__incomplete"]:
+            reason = "an answer or the consent was missing or impossible"
         if status == Status.EXCLUDED:
             by_rater = self.exclusions.get(("rater", stored["assignment__rater__number"]))
             reason = self.exclusions.get(("assignment", stored["assignment"]), by_rater)
@@ -173,10 +183,17 @@ def _exclusion_reasons(study: Study) -> dict[tuple[str, int], str]:
     return reasons
 
 
-def export_ratings(study: Study, path: Path, *, everything: bool, progress: Progress = no_progress) -> int:
+def export_ratings(
+    study: Study,
+    path: Path,
+    *,
+    everything: bool,
+    marketplace_ids: bool = False,
+    progress: Progress = no_progress,
+) -> int:
     from analysis.table_writer import write_table
 
-    table = RatingsTable(study, everything=everything)
+    table = RatingsTable(study, everything=everything, marketplace_ids=marketplace_ids)
     return write_table(path, table.columns, table.rows(progress))
 
 

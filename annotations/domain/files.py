@@ -44,6 +44,17 @@ def keep_file(path: Path) -> str:
         return keep_content(iter(lambda: file.read(1 << 20), b""))
 
 
+def changed_files(study: Study, folder: Path) -> list[str]:
+    """The study's tables whose copies in `folder` are no longer what was read."""
+
+    def digest(path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    stored = study.files.values_list("name", "stored_as")
+    return [name for name, was in stored if (folder / name).is_file() and digest(folder / name) != was]
+
+
 def read_stored(stored_as: str, name: str) -> "pd.DataFrame":
     from analysis.tables import read_table
 

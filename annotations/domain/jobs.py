@@ -13,10 +13,11 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from analysis.errors import InputError
-from annotations.domain.studies import Progress
 from annotations.models import Job, Study
 
 State = Job.State
+Progress = Callable[[float, str], None]
+"""Is told how far a long step has come, from 0 to 1, and what it is doing."""
 Handler = Callable[[Job, Progress], dict[str, Any]]
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,10 @@ PRESUMED_DEAD_AFTER = timedelta(seconds=30)
 MOST_ATTEMPTS = 3
 IN_ORDER = ("upload", "open", "add_items")
 """Jobs that change a study run one at a time, as they were asked for: an opening waits for its uploads."""
+
+
+def no_progress(share: float, doing: str) -> None:
+    """For callers that nobody is watching."""
 
 
 def unfinished(study: Study) -> QuerySet[Job]:

@@ -44,16 +44,18 @@ def attempts_left(study: Study, rater: Rater) -> int:
     return max(study.definition.qualification.attempts - len(rater.attempts), 0)
 
 
-def record_attempt(study: Study, rater: Rater, attempt: Attempt, number: str) -> None:
+def record_attempt(study: Study, rater: Rater, attempt: Attempt, number: str, wording: int) -> None:
     """Mark a complete attempt. `number` is the one on its page, so sending a page twice uses one attempt."""
     with locked(study):
         rater.refresh_from_db()
+        if not attempt.answers:  # From a wording that had no test.
+            return
         if (
             rater.qualified
             or not attempts_left(study, rater)
             or number not in ("", str(len(rater.attempts) + 1))
         ):
             return
-        rater.attempts.append({"answers": attempt.answers, "score": attempt.score, "wording": study.wording})
+        rater.attempts.append({"answers": attempt.answers, "score": attempt.score, "wording": wording})
         rater.qualified = attempt.passed
         rater.save(update_fields=["attempts", "qualified"])

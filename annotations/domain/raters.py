@@ -7,10 +7,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.errors import InputError
-from annotations.domain.assignments import claim, leases_to_wait_for, may_work, tasks_on_offer
-from annotations.domain.errors import NotFound
+from annotations.domain.assignments import claim, leases_to_wait_for, may_claim, tasks_on_offer
+from annotations.domain.errors import Conflict, NotFound
 from annotations.domain.locking import locked
 from annotations.domain.qualification import attempts_left
+from annotations.domain.standing import is_stopped
 from annotations.domain.studies import definition_at, require_opened
 from annotations.models import Assignment, ProblemReport, Rater, Study, new_secret
 
@@ -38,14 +39,18 @@ def study_for_raters(slug: str) -> Study:
     raise NotFound("There is no such study.")
 
 
-def find_rater(study: Study, key: str, *, invited: bool) -> Rater | None:
+def find_rater(study: Study, key: str, *, by_link: bool) -> Rater | None:
     """The rater behind a cookie or a personal link. None is a newcomer, whom only the open link admits."""
     rater = study.raters.filter(key=key).defer("evidence").first() if key else None
-    if rater and bool(rater.invited_as) != invited:
+    if rater and bool(rater.invited_as or rater.market_id) != by_link:
         rater = None
-    if rater is None if invited else study.definition.access != "link":
+    if rater is None and (by_link or not has_open_link(study)):
         raise NotFound("There is no such study.")
     return rater
+
+
+def has_open_link(study: Study) -> bool:
+    return study.mode != Study.Mode.DRAFT and study.definition.access == "link" and not study.market
 
 
 def needs_consent(study: Study, rater: Rater | None) -> bool:
@@ -64,10 +69,8 @@ def next_step(study: Study, rater: Rater | None) -> Step:
     )
     if rater and untested and not attempts_left(study, rater):
         return Step.NOT_QUALIFIED
-    if study.state == "complete" or (rater and not may_work(rater)):
-        return Step.FINISHED
-    if study.state == "paused":
-        return Step.PAUSED
+    if not may_claim(study, rater):
+        return Step.PAUSED if study.state == "paused" and not (rater and is_stopped(rater)) else Step.FINISHED
     if not tasks_on_offer(study, rater).exists():
         leases = leases_to_wait_for(study, rater)
         if not leases.filter(expires_at__lte=timezone.now()).exists():
@@ -114,6 +117,8 @@ def invite_raters(study: Study, names: Sequence[str]) -> list[Rater]:
         raise InputError("A name may have at most 200 characters, and no null character.")
     with locked(study):
         require_opened(study)
+        if study.market:
+            raise Conflict("The study is published, so its raters come from the marketplace.")
         known = {rater.invited_as: rater for rater in invited_raters(study)}
         new = {name: _new_rater(study, new_secret(), name) for name in names if name not in known}
         Rater.objects.bulk_create(new.values())

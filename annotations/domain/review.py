@@ -9,7 +9,7 @@ from annotations.domain.controls import set_suspended
 from annotations.domain.errors import Conflict
 from annotations.domain.locking import locked
 from annotations.domain.places import settle, settle_all
-from annotations.domain.standing import recount
+from annotations.domain.standing import failed_the_test, recount
 from annotations.models import Assignment, Decision, Item, Rater, Study, Task
 
 MOST_REASON_CHARACTERS = 2000
@@ -18,7 +18,7 @@ MOST_REASON_CHARACTERS = 2000
 class Grounds:
     """Who makes a ruling, and why."""
 
-    def __init__(self, reason: str, author_id: int) -> None:
+    def __init__(self, reason: str, author_id: int | None) -> None:
         self.reason, self.author_id = reason.replace("\0", "").strip(), author_id
         if not 0 < len(self.reason) <= MOST_REASON_CHARACTERS:
             raise InputError(
@@ -42,9 +42,7 @@ def rule_on_assignment(study: Study, assignment: Assignment, *, exclude: bool, g
             raise Conflict("This assignment has not been handed in.")
         if not exclude and assignment.rater.excluded:
             raise Conflict("Its rater is excluded. Restore the rater first.")
-        undoes_exclusion = assignment.ruling == Assignment.Ruling.EXCLUDE
-        restored = Assignment.Ruling.NONE if undoes_exclusion else Assignment.Ruling.RESTORE
-        assignment.ruling = Assignment.Ruling.EXCLUDE if exclude else restored
+        assignment.ruling = Assignment.Ruling.EXCLUDE if exclude else Assignment.Ruling.RESTORE
         assignment.save(update_fields=["ruling"])
         grounds.record(
             study, "exclude" if exclude else "restore", assignment=assignment, rater=assignment.rater
@@ -55,10 +53,12 @@ def rule_on_assignment(study: Study, assignment: Assignment, *, exclude: bool, g
 
 
 def rule_on_rater(study: Study, rater: Rater, *, exclude: bool, grounds: Grounds) -> None:
-    """Exclude all of a rater's work and give them no more, or undo that."""
+    """Exclude all of a rater's work and give them no more, or undo that and waive a failed test."""
     with locked(study):
+        rater.refresh_from_db()
+        rater.qualified |= not exclude and failed_the_test(rater, study)
         rater.excluded = exclude
-        rater.save(update_fields=["excluded"])
+        rater.save(update_fields=["excluded", "qualified"])
         grounds.record(study, "exclude" if exclude else "restore", rater=rater)
         settle_all(study, rater.assignments.all())
 

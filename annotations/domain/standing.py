@@ -7,12 +7,20 @@ INVALID_ASSIGNMENTS_TO_STOP = 3
 
 def met_controls(study: Study, assignment: Assignment) -> bool:
     """Suspended controls count against nobody, and a researcher can overrule the rest."""
-    failed = set(assignment.failed_controls).difference(study.suspended)
+    failed = assignment.incomplete or set(assignment.failed_controls).difference(study.suspended)
     return not failed or assignment.ruling == Assignment.Ruling.RESTORE
 
 
 def is_stopped(rater: Rater) -> bool:
     return rater.failed >= INVALID_ASSIGNMENTS_TO_STOP and rater.failed * 3 > rater.submitted
+
+
+def may_work(rater: Rater) -> bool:
+    return not rater.excluded and not is_stopped(rater)
+
+
+def failed_the_test(rater: Rater, study: Study) -> bool:
+    return not rater.qualified and len(rater.attempts) >= study.definition.qualification.attempts
 
 
 def is_otherwise_reliable(rater: Rater) -> bool:
@@ -23,7 +31,7 @@ def is_otherwise_reliable(rater: Rater) -> bool:
 def recount(study: Study, rater: Rater) -> None:
     """Count a rater's passes and failures again, after a control was suspended or a verdict overruled."""
     submitted = rater.assignments.filter(submitted_at__isnull=False).only(
-        "failed_controls", "ruling", "rater"
+        "failed_controls", "incomplete", "ruling", "rater"
     )
     verdicts = [met_controls(study, assignment) for assignment in submitted]
     rater.passed, rater.failed = verdicts.count(True), verdicts.count(False)
@@ -35,6 +43,6 @@ def describe_standing(rater: Rater, study: Study) -> str:
         return "excluded"
     if is_stopped(rater):
         return "stopped"
-    if not rater.qualified and len(rater.attempts) >= study.definition.qualification.attempts:
+    if failed_the_test(rater, study):
         return "failed the test"
     return "active" if rater.started_at else "invited"

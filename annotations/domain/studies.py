@@ -10,28 +10,25 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, Max
 
 from annotations.definition.checks import edited
-from annotations.definition.edits import check_edit
+from annotations.definition.edits import check_edit, check_published_edit
 from annotations.definition.errors import DefinitionError, Problem
 from annotations.definition.study import StudyDefinition
 from annotations.definition.study_file import read_study_file
-from annotations.design.items import ItemData
+from annotations.design.items import ItemData, Known
 from annotations.design.tasks import Design, design_addition, design_study
+from annotations.domain import jobs
 from annotations.domain.accounts import first_user
+from annotations.domain.controls import change_expectation
 from annotations.domain.errors import Conflict, NotFound
-from annotations.domain.files import keep_file, read_stored, record_file, whole_tables
+from annotations.domain.files import SAMPLE_ROWS, keep_file, read_stored, record_file, whole_tables
+from annotations.domain.jobs import Progress, no_progress
+from annotations.domain.ledger import withdraw_listing
 from annotations.domain.locking import locked
 from annotations.domain.places import settle_all
 from annotations.domain.storing import ITEM_FIELDS, PreparedDesign, record_revision
-from annotations.models import Assignment, Item, Membership, Study
-
-Progress = Callable[[float, str], None]
-"""Is told how far a long step has come, from 0 to 1, and what it is doing."""
+from annotations.models import Assignment, Campaign, Item, Membership, Study
 
 _SLUG_TAKEN = "this name is not available. Choose another."
-
-
-def no_progress(share: float, doing: str) -> None:
-    """For callers that nobody is watching."""
 
 
 def get_study(slug: str) -> Study:
@@ -110,7 +107,12 @@ def edit_study(
 ) -> None:
     """Replace the definition. A study that has opened takes only edits that keep its ratings' meaning."""
     with locked(study):
+        source = study.definition.items.source
         apply_edit(study, change(study.definition), author_id)
+    if study.definition.items.source != source:
+        # A preview needs whole sources, so the rows that it uses have to be chosen again.
+        for file in study.files.filter(name__in=study.definition.items.file, rows__gt=SAMPLE_ROWS):
+            jobs.enqueue(study, "upload", author_id, name=file.name, stored_as=file.stored_as, use="named")
 
 
 def edit_from_file(study: Study, content: bytes, name: str, author_id: int | None) -> None:
@@ -140,8 +142,13 @@ def apply_edit(study: Study, new: StudyDefinition, author_id: int | None) -> Non
         study.changes += 1
         return
     check_edit(old, new)
+    if study.market:
+        check_published_edit(old, new, study.market, listed=not withdraw_listing(study.campaign))
     study.definition_json = new.model_dump_json()
     record_revision(study, author_id)
+    for before, after in zip(old.controls, new.controls, strict=True):
+        if before.expect != after.expect:
+            change_expectation(study, before, after)
     if more := new.task.ratings - old.task.ratings:
         study.place_count += more * study.tasks.update(wanted=F("wanted") + more)
         study.tasks.filter(flagged=False).update(free=F("free") + more)
@@ -153,6 +160,7 @@ def set_mode(study: Study, mode: Study.Mode) -> None:
     with locked(study):
         require_opened(study)
         study.mode = mode
+        Campaign.objects.filter(study=study).update(settled=False, synced_at=None)  # The marketplace follows.
 
 
 def require_opened(study: Study) -> None:
@@ -170,10 +178,10 @@ def add_items(
 ) -> dict[str, Any]:
     """Build new tasks from a further items file. Tasks that exist do not change."""
     require_opened(study)
-    _refuse_known_content(study, name, stored_as)
     progress(0.1, "Checking the file and building tasks")
     table = read_stored(stored_as, name)
-    known_items = study.item_count
+    known_items, known = study.item_count, Known()
+    known.add(study.items.filter(control="").values_list("key", "text", "system", "source"))
     controls = study.items.filter(role=Item.Role.FILE).order_by("number").values_list(*ITEM_FIELDS)
     design = design_addition(
         study.definition,
@@ -181,8 +189,7 @@ def add_items(
         lambda _: table,
         controls=[ItemData(*fields) for fields in controls],
         first_number=study.items.aggregate(last=Max("number"))["last"] + 1,
-        taken=set(study.items.filter(control="").values_list("key", flat=True)),
-        has_systems=study.has_systems,
+        known=known,
     )
     progress(0.6, f"Storing {len(design.items):,} items")
     prepared = PreparedDesign(design)
@@ -196,12 +203,6 @@ def add_items(
         record_revision(study, author_id)
         prepared.store(study)
     return {"items": len(design.items), "tasks": len(design.tasks), "notes": design.notes()}
-
-
-def _refuse_known_content(study: Study, name: str, stored_as: str) -> None:
-    """A double click or a retry must not buy the same ratings twice."""
-    if earlier := study.files.filter(stored_as=stored_as).first():
-        raise Conflict(f"{name}: these rows are already in the study, as {earlier.name}.")
 
 
 def unused_name(study: Study, name: str) -> str:

@@ -14,15 +14,18 @@ from analysis.errors import InputError
 from annotations.domain import jobs
 from annotations.domain.accounts import remove_expired_links
 from annotations.domain.assignments import release_lapsed_leases
+from annotations.domain.campaigns import studies_to_sync, sync
 from annotations.domain.drafts import attach_file
 from annotations.domain.errors import NotFound
 from annotations.domain.export import export_ratings
 from annotations.domain.files import keep_content, remove_unused_files
+from annotations.domain.jobs import Progress
 from annotations.domain.results import refresh_results, studies_needing_results
-from annotations.domain.studies import Progress, add_items, open_study, require_draft, require_opened
-from annotations.models import Job, Study
+from annotations.domain.studies import add_items, open_study, require_draft, require_opened
+from annotations.models import Campaign, Job, Study
 
 EXPORT_FORMATS = ("csv", "xlsx", "jsonl")
+PERIODIC = ("results", "sync")
 FINISHED_JOBS_STAY = timedelta(days=7)
 FAILED_ANALYSIS_WAITS = timedelta(minutes=10)
 
@@ -61,9 +64,15 @@ def request_export(study: Study, file_format: str, *, everything: bool, author_i
     return jobs.enqueue(study, "export", author_id, format=file_format, everything=everything)
 
 
+def request_sync(study: Study) -> None:
+    """Have the worker go to the marketplace now, and not at its next turn."""
+    Campaign.objects.filter(study=study).update(settled=False, synced_at=None)
+    jobs.enqueue(study, "sync")
+
+
 def requested_jobs(study: Study) -> QuerySet[Job]:
     """Those that a person asked for, newest first."""
-    return study.jobs.exclude(kind="results").order_by("-pk")
+    return study.jobs.exclude(kind__in=PERIODIC).order_by("-pk")
 
 
 def exported_file(job: Job) -> tuple[Path, str]:
@@ -104,23 +113,31 @@ def _results(job: Job, progress: Progress) -> dict[str, Any]:
     return {}
 
 
+def _sync(job: Job, progress: Progress) -> dict[str, Any]:
+    sync(job.study)
+    return {}
+
+
 HANDLERS: dict[str, jobs.Handler] = {
     "upload": _upload,
     "open": _open,
     "add_items": _add_items,
     "export": _export,
     "results": _results,
+    "sync": _sync,
 }
 
 
 def run_job(job_id: int) -> None:
     jobs.run(job_id, HANDLERS)
-    Job.objects.filter(pk=job_id, kind="results", state=Job.State.DONE).delete()
+    Job.objects.filter(pk=job_id, kind__in=PERIODIC, state=Job.State.DONE).delete()
 
 
 def tick() -> None:
     release_lapsed_leases()
     jobs.recover()
+    for study in studies_to_sync():
+        jobs.enqueue(study, "sync")
     recently = timezone.now() - FAILED_ANALYSIS_WAITS
     crashed = Job.objects.filter(kind="results", attempts__gte=jobs.MOST_ATTEMPTS, seen_at__gt=recently)
     for study in studies_needing_results().exclude(pk__in=crashed.values("study")):

@@ -58,6 +58,8 @@ class Question(Section):
     ordered: ClassVar[bool] = True
     """Whether one answer can be better than another."""
     exact_set_size: ClassVar[int | None] = None
+    repeats_field: ClassVar[bool] = False
+    """Whether its form field can have several values, which are then its `options`."""
     script: ClassVar[str | None] = None
     """A static file that improves the page where JavaScript runs."""
     wording_fields: ClassVar[frozenset[str]] = frozenset({"prompt", "hint"})
@@ -91,9 +93,8 @@ class Question(Section):
     def lower_is_better(self) -> bool:
         return False
 
-    @property
-    def possible_values(self) -> Sequence[object] | None:
-        """Every value that a condition can see, where there are few."""
+    def possible_values(self, mentioned: Sequence[float | str]) -> Sequence[object] | None:
+        """Answers enough to tell whether a condition that mentions these values can be met. None for any."""
         return None
 
     def abstains(self, answer: Answer) -> bool:

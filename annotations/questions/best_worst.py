@@ -26,8 +26,7 @@ class BestWorst(Question):
             raise BadAnswer("best_is_worst")
         return [(place == best) - (place == worst) for place in places.values()]
 
-    @property
-    def possible_values(self) -> list[int]:
+    def possible_values(self, mentioned: Sequence[float | str]) -> list[int]:
         return [-1, 0, 1]
 
     def describe(self, answer: Answer) -> str:

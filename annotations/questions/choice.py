@@ -23,6 +23,5 @@ class Choice(Question):
         entered = subjects[0].only_value()
         return [one_of(entered, {value: value for value in self.options})] if entered else None
 
-    @property
-    def possible_values(self) -> list[str]:
+    def possible_values(self, mentioned: Sequence[float | str]) -> list[str]:
         return list(self.options)

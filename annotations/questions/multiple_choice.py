@@ -14,6 +14,7 @@ class MultipleChoice(Question):
     type_label = "Multiple choice"
     kind = Kind.LABELS
     ordered = False
+    repeats_field = True
     wording_fields = Question.wording_fields | {"options"}
 
     type: Literal["multiple_choice"] = "multiple_choice"
@@ -27,6 +28,9 @@ class MultipleChoice(Question):
             return None
         # Where ticking nothing is allowed, it is the answer "none of these".
         return [[value for value in self.options if value in chosen]]
+
+    def possible_values(self, mentioned: Sequence[float | str]) -> list[list[str]]:
+        return [[value] for value in self.options]
 
     def describe(self, answer: Answer) -> str:
         return ", ".join(answer) or "none"

@@ -27,8 +27,7 @@ class Pairwise(Question):
         entered = subjects[0].only_value()
         return list(one_of(entered, self.outcomes)) if entered else None
 
-    @property
-    def possible_values(self) -> list[float]:
+    def possible_values(self, mentioned: Sequence[float | str]) -> list[float]:
         return [first for first, _ in self.outcomes.values()]
 
     def describe(self, answer: Answer) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from analysis.cells import cell_number
 from analysis.ratings import Kind
 from annotations.questions.base import Answer, Question, Subject, one_of
 
@@ -15,6 +16,8 @@ def _numbered(options: Any) -> Any:
         return options
     if all(str(option).removeprefix("-").isdecimal() for option in options):
         return dict.fromkeys(map(str, options), "")
+    if all(cell_number(str(option)) is not None for option in options):
+        raise ValueError("a scale's levels are whole numbers. For other steps, use a slider")
     return dict(enumerate(options, start=1))
 
 
@@ -49,8 +52,7 @@ class Scale(Question):
     def lower_is_better(self) -> bool:
         return self.better == "lower"
 
-    @property
-    def possible_values(self) -> list[int]:
+    def possible_values(self, mentioned: Sequence[float | str]) -> list[int]:
         return list(self.options)
 
     @property

@@ -42,6 +42,10 @@ class Slider(Question):
             raise BadAnswer
         return [int(number) if number.is_integer() else number]
 
+    def possible_values(self, mentioned: Sequence[float | str]) -> list[float]:
+        inside = [value for value in mentioned if isinstance(value, float) and self.min < value < self.max]
+        return [self.min, self.max, *inside]
+
     @property
     def lower_is_better(self) -> bool:
         return self.better == "lower"

@@ -13,13 +13,8 @@ from pydantic import Field
 from analysis.ratings import Kind
 from annotations.definition.fields import Labels
 from annotations.questions.base import Answer, BadAnswer, Question, Subject, one_of
+from annotations.words import words_of
 
-# Scripts written without spaces are marked by the character, with its vowel and tone signs.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff"
-_SIGNS = (
-    "\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u0eb1\u0eb3-\u0ebc\u0ec8-\u0ecd\u102b-\u103e\u17b6-\u17d3\u3099\u309a"
-)
-_WORD = re.compile(f"(?!\\s)[{_UNSPACED}][{_SIGNS}]*|[^\\s{_UNSPACED}]+")
 _LINE = re.compile(r"(\d{1,6})(?:\s*[-–]\s*(\d{1,6}))?\s+(.+)")
 
 
@@ -33,7 +28,7 @@ class Spans(Question):
     categories: Labels = Field(title="Kinds of error", description="One per line: a label, or value = label.")
 
     def words(self, text: str) -> list[re.Match[str]]:
-        return list(_WORD.finditer(text))
+        return words_of(text)
 
     def read(self, subjects: Sequence[Subject]) -> list[Answer] | None:
         subject = subjects[0]

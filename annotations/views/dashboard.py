@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 
 from annotations.domain.addresses import rater_link
 from annotations.domain.browse import decisions_of, one
+from annotations.domain.pay_records import campaign_status
 from annotations.domain.progress import study_status
 from annotations.domain.results import is_current, latest_results
 from annotations.domain.review import Grounds, offer_again
@@ -32,6 +33,7 @@ def overview(request: StudyRequest) -> HttpResponse:
         "overview",
         "overview",
         status=study_status(study),
+        crowd=campaign_status(study) if study.market else None,
         link=rater_link(study),
         results=results,
         summary=results.summary if results else {},

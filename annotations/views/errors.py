@@ -9,14 +9,16 @@ from django.views.decorators.http import require_safe
 
 from analysis.errors import InputError
 from annotations.domain.errors import Conflict, Forbidden, NotFound
+from annotations.domain.ledger import Unanswered
+from annotations.markets.public_address import proof
 from annotations.models import Study
 
-_STATUS = {NotFound: 404, Forbidden: 403, Conflict: 409}
+_STATUS = {NotFound: 404, Forbidden: 403, Conflict: 409, Unanswered: 503}
 _HEADINGS = {400: "That did not work", 403: "Not allowed", 404: "Not found", 409: "That is not possible now"}
 
 
 def status_of(error: InputError) -> int:
-    return _STATUS.get(type(error), 400)
+    return next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 400)
 
 
 def error_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
@@ -64,4 +66,5 @@ def health(request: HttpRequest) -> HttpResponse:
         Study.objects.exists()
     except DatabaseError:
         return JsonResponse({"status": "the database does not answer"}, status=503)
-    return JsonResponse({"status": "ok"})
+    challenge = request.GET.get("challenge")
+    return JsonResponse({"status": "ok"} | ({"proof": proof(challenge)} if challenge else {}))

@@ -2,7 +2,8 @@
 
 import io
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -12,6 +13,7 @@ from django.http import FileResponse
 from annotations.definition.study_file import MOST_BYTES, write_study_file
 from annotations.domain import drafts, work
 from annotations.domain.browse import one
+from annotations.domain.pay_records import write_payment_sheet
 from annotations.domain.results import report_archive, report_folder
 from annotations.domain.studies import edit_from_file
 from annotations.models import Study
@@ -58,3 +60,13 @@ def report_files_download(study: Study) -> FileResponse:
 def export_download(study: Study, job_id: int) -> FileResponse:
     path, name = work.exported_file(one(work.requested_jobs(study), pk=job_id))
     return FileResponse(path.open("rb"), as_attachment=True, filename=name)
+
+
+def payment_sheet_download(study: Study) -> FileResponse:
+    return table_download(f"{study.slug}-payments.csv", lambda path: write_payment_sheet(study, path))
+
+
+def table_download(name: str, write: Callable[[Path], object]) -> FileResponse:
+    with tempfile.TemporaryDirectory() as folder:
+        write(Path(folder, name))
+        return FileResponse(Path(folder, name).open("rb"), as_attachment=True)

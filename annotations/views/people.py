@@ -1,9 +1,5 @@
 """Sharing a study with researchers, and inviting raters to it."""
 
-import io
-import tempfile
-from pathlib import Path
-
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect
@@ -16,6 +12,7 @@ from annotations.domain.addresses import invitation_link, rater_link
 from annotations.domain.raters import invite_raters, invited_raters
 from annotations.domain.sharing import Role
 from annotations.views.access import StudyRequest, render_tab, study_page
+from annotations.views.files import table_download
 from annotations.views.paging import page_of, whole_number
 
 
@@ -67,9 +64,7 @@ def invitation_sheet(request: StudyRequest) -> FileResponse:
     study = request.study
     invited = invited_raters(study).order_by("number")
     rows = ([each.invited_as, each.name, each.submitted, rater_link(study, each)] for each in invited)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "links.csv")
-        write_table(path, ["name", "rater", "tasks_done", "link"], rows)
-        return FileResponse(
-            io.BytesIO(path.read_bytes()), as_attachment=True, filename=f"{study.slug}-links.csv"
-        )
+    return table_download(
+        f"{study.slug}-links.csv",
+        lambda path: write_table(path, ["name", "rater", "tasks_done", "link"], rows),
+    )

@@ -19,7 +19,7 @@ def preview(request: StudyRequest) -> HttpResponse:
     definition = request.study.definition
     pages = RaterPages(request, definition, preview_of=reverse("design", args=[request.study.slug]))
     page, task = request.GET.get("page", "welcome"), whole_number(request.GET.get("number", "")) or 1
-    answered = request.method == "POST" and not set(request.POST) <= {"consent"}
+    answered = request.method == "POST" and not set(request.POST) <= {"consent", "wording"}
     if request.method == "POST" and not answered:
         return _lead_on(pages, page, task)
     form = form_of(request) if answered else None

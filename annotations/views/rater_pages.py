@@ -8,6 +8,7 @@ from django.shortcuts import render
 from annotations.definition.study import StudyDefinition
 from annotations.domain.qualification import Attempt
 from annotations.domain.sheet import Sheet, practice_verdicts
+from annotations.markets.base import Exit
 from annotations.questions.base import Form
 
 
@@ -19,12 +20,17 @@ def form_of(request: HttpRequest) -> Form:
 class RaterPages:
     request: HttpRequest
     definition: StudyDefinition
+    wording: int = 0
     preview_of: str = ""
     """In a preview, the address of the designer to go back to."""
     can_report: bool = False
 
-    def welcome(self, *, ask_consent: bool, notice: str = "") -> HttpResponse:
-        return self._render("welcome", ask_consent=ask_consent, notice=notice)
+    def welcome(
+        self, *, ask_consent: bool, notice: str = "", in_sitting: bool = False, decline: Exit | None = None
+    ) -> HttpResponse:
+        return self._render(
+            "welcome", ask_consent=ask_consent, notice=notice, in_sitting=in_sitting, decline=decline
+        )
 
     def qualification(self, number: int, attempt: Attempt | None = None) -> HttpResponse:
         return self._render("qualification", number=number, attempt=attempt)
@@ -40,9 +46,11 @@ class RaterPages:
             "task", sheet=sheet, number=number, token=token, study=definition, words=definition.wording
         )
 
-    def between(self, *, finished: int, notice: str = "", can_start: bool = False) -> HttpResponse:
-        """Thanks for the `finished` tasks, then a button or a notice that says why there is none."""
-        return self._render("between", finished=finished, notice=notice, can_start=can_start)
+    def between(
+        self, *, finished: int, notice: str = "", can_start: bool = False, way_out: Exit | None = None
+    ) -> HttpResponse:
+        """Thanks for the `finished` tasks, then a way on or back, or why there is none."""
+        return self._render("between", finished=finished, notice=notice, can_start=can_start, way_out=way_out)
 
     def problem(self, *, sent: bool = False, refused: str | None = None) -> HttpResponse:
         return self._render("problem", sent=sent, refused=refused, can_report=False)
@@ -51,6 +59,7 @@ class RaterPages:
         shared = {
             "study": self.definition,
             "words": self.definition.wording,
+            "wording": self.wording,
             "preview_of": self.preview_of,
             "can_report": self.can_report,
         }

@@ -4,16 +4,20 @@ import re
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from annotations.domain import raters
+from annotations.domain import raters, sittings
 from annotations.domain.assignments import current_assignment, find_assignment, submit, task_sheet
 from annotations.domain.errors import NotFound
 from annotations.domain.qualification import read_attempt, record_attempt
 from annotations.domain.raters import Step
 from annotations.domain.sheet import practice_sheet
-from annotations.models import Rater, Study, new_secret
+from annotations.domain.studies import definition_at
+from annotations.markets import market_of
+from annotations.models import Rater, Study, Submission, new_secret
+from annotations.views.paging import whole_number
 from annotations.views.rater_pages import RaterPages, form_of
 
 COOKIE = "evalsite_rater"
@@ -34,10 +38,14 @@ def rate(request: HttpRequest, slug: str, personal_key: str = "") -> HttpRespons
     study = raters.study_for_raters(slug)
     if "assignment" in request.POST:
         return _hand_in(request, study)
+    if study.market and not personal_key and set(request.GET) - {"problem"}:
+        # From here on the participant has a personal link, which needs no cookie.
+        sitting = market_of(study).arrive(request.GET.dict())
+        return HttpResponseRedirect(reverse("rate", args=[slug, sitting.rater.key]))
     cookie = request.COOKIES.get(COOKIE, "")
     key = personal_key or (cookie if re.fullmatch(r"[\w-]{24}", cookie, re.ASCII) else "")
-    rater = raters.find_rater(study, key, invited=bool(personal_key))
-    pages = RaterPages(request, study.definition, can_report=rater is not None)
+    rater = raters.find_rater(study, key, by_link=bool(personal_key))
+    pages = RaterPages(request, study.definition, study.wording, can_report=rater is not None)
     if rater and "problem" in request.GET:
         return _report_problem(pages, study, rater)
     if request.method != "POST":
@@ -45,7 +53,7 @@ def rate(request: HttpRequest, slug: str, personal_key: str = "") -> HttpRespons
     elif key:
         response = _act(pages, study, rater, key)
     else:
-        return pages.welcome(ask_consent=raters.needs_consent(study, None), notice="cookies_needed")
+        return _welcome(pages, study, None, "cookies_needed")
     if not key:
         secure = settings.SESSION_COOKIE_SECURE
         response.set_cookie(
@@ -63,31 +71,57 @@ def _show(pages: RaterPages, study: Study, rater: Rater | None) -> HttpResponse:
     if step == Step.PRACTICE:
         return pages.practice(practice_sheet(study.definition))
     finished = rater.submitted if rater else 0
+    if step in _NOTICES and (sitting := sittings.sitting_of(rater)):
+        return _end_of_sitting(pages, study, sitting, step, finished)
     if step in _NOTICES:
         return pages.between(finished=finished, notice=_NOTICES[step])
     if rater and step == Step.READY and (finished or rater.qualified):
         return pages.between(
             finished=finished, notice="" if finished else "qualification_passed", can_start=True
         )
-    return pages.welcome(ask_consent=raters.needs_consent(study, rater))
+    return _welcome(pages, study, rater)
+
+
+def _welcome(pages: RaterPages, study: Study, rater: Rater | None, notice: str = "") -> HttpResponse:
+    sitting = sittings.sitting_of(rater)
+    decline = market_of(study).way_out(sitting, "declined") if sitting else None
+    return pages.welcome(
+        ask_consent=raters.needs_consent(study, rater),
+        notice=notice,
+        in_sitting=bool(sitting),
+        decline=decline,
+    )
+
+
+def _end_of_sitting(
+    pages: RaterPages, study: Study, sitting: Submission, step: Step, finished: int
+) -> HttpResponse:
+    failed_test = step == Step.NOT_QUALIFIED
+    sittings.end(sitting, Submission.Ending.SCREENED_OUT if failed_test else Submission.Ending.COMPLETE)
+    way_out = market_of(study).way_out(sitting, sitting.ending)
+    return pages.between(finished=finished, notice="screened_out" if failed_test else "", way_out=way_out)
 
 
 def _act(pages: RaterPages, study: Study, rater: Rater | None, key: str) -> HttpResponse:
     sent = pages.request.POST
+    # The study may have been edited since this page was shown.
+    wording = min(whole_number(sent.get("wording", "")) or study.wording, study.wording)
+    as_seen = RaterPages(pages.request, definition_at(study, wording), wording, can_report=pages.can_report)
     if rater and "attempt" in sent:
-        attempt = read_attempt(study.definition.qualification, form_of(pages.request))
+        attempt = read_attempt(as_seen.definition.qualification, form_of(pages.request))
         if not attempt.complete:
-            return pages.qualification(len(rater.attempts) + 1, attempt)
-        record_attempt(study, rater, attempt, sent.get("attempt", ""))
+            return as_seen.qualification(len(rater.attempts) + 1, attempt)
+        record_attempt(study, rater, attempt, sent.get("attempt", ""), wording)
     elif rater and "practice" in sent:
-        sheet = practice_sheet(study.definition, form_of(pages.request))
+        sheet = practice_sheet(as_seen.definition, form_of(pages.request))
         if not sheet.has_errors:
             raters.finish_practice(rater)
-        return pages.practice(sheet, checked=not sheet.has_errors)
-    elif "consent" not in sent and raters.needs_consent(study, rater):
-        return pages.welcome(ask_consent=True, notice="consent_needed")
+        return as_seen.practice(sheet, checked=not sheet.has_errors)
     else:
-        raters.start(study, rater, key, agreed="consent" in sent)
+        agreed = "consent" in sent and as_seen.definition.consent == study.definition.consent
+        if not agreed and raters.needs_consent(study, rater):
+            return _welcome(pages, study, rater, "consent_needed")
+        raters.start(study, rater, key, agreed=agreed)
     return HttpResponseRedirect(pages.request.path, status=303)
 
 
@@ -96,7 +130,7 @@ def _hand_in(request: HttpRequest, study: Study) -> HttpResponse:
     if assignment is None:
         raise NotFound("There is no such study.")
     if sheet := submit(study, assignment, form_of(request)):
-        pages = RaterPages(request, study.definition, can_report=True)
+        pages = RaterPages(request, study.definition, study.wording, can_report=True)
         return pages.task(sheet, assignment.rater.submitted + 1, assignment.token)
     return HttpResponseRedirect(request.path, status=303)
 

@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from annotations.definition import recruiting
 from annotations.definition import study as spec
 from annotations.definition.checks import parse_definition
 from annotations.definition.edits import fixed_fields
@@ -20,6 +21,7 @@ from annotations.domain.errors import NotFound
 from annotations.domain.files import find_file
 from annotations.domain.sharing import Role
 from annotations.domain.studies import edit_study
+from annotations.markets import MARKETS
 from annotations.models import Study
 from annotations.questions import QUESTION_TYPES
 from annotations.questions.base import Question
@@ -56,7 +58,10 @@ PARTS = {
     "test": Part("Test question", ("qualification", "questions"), spec.QualificationQuestion, is_list=True),
     "practice": Part("Practice item", ("practice",), spec.PracticeItem, is_list=True),
     "task": Part("Tasks", ("task",), spec.TaskSettings),
-    "pay": Part("Pay", ("pay",), spec.Pay, ("reward", "currency")),
+    "pay": Part("Pay", ("pay",), recruiting.Pay),
+    "prolific": Part("Prolific", ("prolific",), recruiting.ProlificSettings),
+    "panel": Part("Another panel", ("panel",), recruiting.PanelSettings),
+    "mturk": Part("MTurk", ("mturk",), recruiting.MTurkSettings),
     "wording": Part("Buttons and notices", ("wording",), Wording),
 }
 _LAST_FOR_QUESTIONS = ("hint", "required", "show_if", "keep_if", "first_tasks")
@@ -155,7 +160,11 @@ class Editor:
 
     @property
     def takes_file(self) -> bool:
-        return self.part_name == "controls" and self.values["kind"] == "file"
+        return (
+            self.part_name == "controls"
+            and self.values["kind"] == "file"
+            and self.request.study.state == "draft"
+        )
 
 
 def _at(data: Any, place: Place) -> Any:
@@ -192,4 +201,4 @@ def _after_saving(editor: Editor, form: SectionForm, action: str) -> HttpRespons
         job = work.request_upload(study, str(file.name), file.chunks(), "control", request.user.pk, control)
         return redirect("job", study.slug, job.pk)
     messages.success(request, f"{editor.part.title}: {'removed' if action == 'remove' else 'saved'}.")
-    return redirect("design", study.slug)
+    return redirect("crowd" if editor.part_name in MARKETS else "design", study.slug)

@@ -16,6 +16,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from annotations.definition.fields import condition
+from annotations.domain.money import money
 
 # Raw HTML stays text, and there are no images, which would be loaded from other hosts.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
@@ -91,6 +92,19 @@ def environment(**options: Any) -> Environment:
     options.update(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     jinja = Environment(**options)
     jinja.globals.update(static=lru_cache(static), url=url, get_messages=get_messages)
-    filters = (markdown, marked, direction, fill, clauses, number, plain, percent, counted, duration, moment)
+    filters = (
+        markdown,
+        marked,
+        direction,
+        fill,
+        clauses,
+        number,
+        plain,
+        percent,
+        counted,
+        duration,
+        moment,
+        money,
+    )
     jinja.filters.update({function.__name__: function for function in filters})
     return jinja

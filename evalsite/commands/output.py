@@ -3,14 +3,35 @@
 import argparse
 import json
 from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
+def add_action(
+    actions: Any, name: str, summary: str, handler: object, *, slug: bool = True
+) -> argparse.ArgumentParser:
+    """Add a subcommand, which by default is about one study."""
+    added: argparse.ArgumentParser = actions.add_parser(
+        name, help=summary, description=f"{summary.capitalize()}."
+    )
+    added.set_defaults(handler=handler, action=name)
+    if slug:
+        added.add_argument("slug", metavar="SLUG")
+    add_json_option(added)
+    return added
+
+
+def _as_text(value: object) -> str:
+    """Amounts of money keep their exact digits."""
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
 def print_json(result: Mapping[str, object]) -> None:
-    print(json.dumps(result, ensure_ascii=False, allow_nan=False, indent=2))
+    print(json.dumps(result, ensure_ascii=False, allow_nan=False, indent=2, default=_as_text))
 
 
 def report(args: argparse.Namespace, result: Mapping[str, object], text: str) -> None:

@@ -2,25 +2,17 @@
 
 import argparse
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from evalsite.bootstrap import start_django
-from evalsite.commands.output import add_json_option, report
+from evalsite.commands.output import add_action, report
 
 _MODES = {"pause": "paused", "resume": "open", "close": "closed"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
-
-    def action(name: str, summary: str, handler: object, *, slug: bool = True) -> argparse.ArgumentParser:
-        added = actions.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        added.set_defaults(handler=handler, action=name)
-        if slug:
-            added.add_argument("slug", metavar="SLUG")
-        add_json_option(added)
-        return added
-
+    action = partial(add_action, parser.add_subparsers(metavar="ACTION", required=True))
     create = action("create", "check a study file, build its tasks and open the study", _create, slug=False)
     create.add_argument("file", type=Path, metavar="FILE")
     create.add_argument("--owner", metavar="NAME", help="an account (default: the first one)")
@@ -29,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export = action("export", "write the ratings table", _export)
     export.add_argument("--out", type=Path, required=True, metavar="FILE", help=".csv, .jsonl or .xlsx")
     export.add_argument("--all", action="store_true", help="add controls and left-out work, with reasons")
+    export.add_argument("--marketplace-ids", action="store_true", help="add real ids beside the pseudonyms")
     edit = action("edit", "apply an edited study file: wording, or more ratings", _edit)
     edit.add_argument("file", type=Path, metavar="FILE")
     add = action("add", "add the items of a further file", _add)
@@ -98,15 +91,19 @@ def _status(args: argparse.Namespace) -> None:
 def _export(args: argparse.Namespace) -> None:
     from annotations.domain.export import export_ratings
 
-    rows = export_ratings(args.study, args.out, everything=args.all)
+    rows = export_ratings(args.study, args.out, everything=args.all, marketplace_ids=args.marketplace_ids)
     report(args, {"file": str(args.out), "rows": rows}, f"Wrote {rows:,} rows to {args.out}.")
 
 
 def _edit(args: argparse.Namespace) -> None:
+    from annotations.domain.files import changed_files
     from annotations.domain.studies import edit_from_file
 
     edit_from_file(args.study, args.file.read_bytes(), str(args.file), None)
-    report(args, {"wording": args.study.wording}, f"{args.slug} is at wording {args.study.wording}.")
+    advice = "has changed, but items and controls stay as they were read. `study add` takes new rows."
+    notes = [f"{name} {advice}" for name in changed_files(args.study, args.file.parent)]
+    lines = [f"{args.slug} is at wording {args.study.wording}.", *notes]
+    report(args, {"wording": args.study.wording, "notes": notes}, "\nNote: ".join(lines))
 
 
 def _add(args: argparse.Namespace) -> None:

@@ -43,7 +43,9 @@ def _qualified_rater(study: Study) -> Rater:
     rater = start(study, None, new_secret(), agreed=True)
     assert rater
     test = study.definition.qualification
-    record_attempt(study, rater, Attempt(test, [question.answer[0] for question in test.questions]), "1")
+    record_attempt(
+        study, rater, Attempt(test, [question.answer[0] for question in test.questions]), "1", study.wording
+    )
     return rater
 
 

@@ -7,7 +7,9 @@ from django.utils import timezone
 from rest_framework.test import APIClient
 
 from annotations.domain import accounts, work
+from annotations.markets import panel, prolific
 from annotations.models import Job
+from tests.fakes.tunnel import HOST
 
 
 @pytest.fixture(autouse=True)
@@ -61,3 +63,11 @@ def run_jobs():
 @pytest.fixture
 def upload():
     return lambda path: SimpleUploadedFile(path.name, path.read_bytes())
+
+
+@pytest.fixture
+def public(monkeypatch, settings):
+    """These tests have no server for the address to lead to. tests/browser goes through a tunnel."""
+    settings.PUBLIC_URL = f"https://{HOST}"
+    for module in (panel, prolific):
+        monkeypatch.setattr(module, "require_reachable", lambda: None)

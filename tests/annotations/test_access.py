@@ -10,6 +10,7 @@ from django.test import Client
 from annotations.domain import accounts, sharing, work
 from annotations.domain.raters import invite_raters
 from annotations.models import Assignment
+from tests.support.crowd import arrive, publish
 from tests.support.raters import ScriptedRater
 from tests.support.routes import routes
 from tests.support.studies import NONSENSE, make_study
@@ -25,6 +26,8 @@ BY_SECRET = {
 RATER_LINK = "s/<slug:slug>/"
 BODY = {
     "reason": "x",
+    "amount": "1",
+    "outcome": "cancel",
     "action": "exclude",
     "name": "intruder",
     "role": "editor",
@@ -39,13 +42,15 @@ OTHER_ROUTES = sorted(set(routes()) - {*STUDY_ROUTES, *OPEN_TO_ALL, *BY_SECRET, 
 
 
 @pytest.fixture
-def study(tmp_path, owner, run_jobs):
+def study(tmp_path, owner, run_jobs, public):
     study = make_study(
         tmp_path, owner, slug="secret-plan", title="Confidential title", controls=[NONSENSE], sources=8
     )
     ScriptedRater("/s/secret-plan/").do_task()
     invite_raters(study, ["Confidential name"])
     sharing.invite(study, "viewer")
+    publish(study, "panel")
+    arrive("/s/secret-plan/?id=confidential-id").do_task()
     work.request_export(study, "csv", everything=True, author_id=owner.pk)
     run_jobs()
     return study
@@ -53,9 +58,11 @@ def study(tmp_path, owner, run_jobs):
 
 def address(route, study, slug=None):
     by_owner = {
-        "jobs": study.jobs.get().pk,
-        "exports": study.jobs.get().pk,
+        "jobs": study.jobs.get(kind="export").pk,
+        "exports": study.jobs.get(kind="export").pk,
         "invitations": study.invitations.get().pk,
+        "submissions": study.campaign.submissions.first().pk,
+        "ledger": study.campaign.entries.first().pk,
     }
     values = {
         "slug": slug or study.slug,
@@ -63,9 +70,11 @@ def address(route, study, slug=None):
         "part": "questions" if "index" in route else "basics",
         "index": 0,
         "number": 1,
+        "market": "panel",
     }
     row = next((pk for word, pk in by_owner.items() if word in route), Assignment.objects.first().pk)
-    return "/" + re.sub(r"<\w+:(\w+)>", lambda match: str(values.get(match[1], row)), route)
+    query = "?to=panel" * route.endswith("offer/")
+    return "/" + re.sub(r"<\w+:(\w+)>", lambda match: str(values.get(match[1], row)), route) + query
 
 
 def everything_stored():
@@ -97,7 +106,7 @@ def test_the_walk_reaches_real_things(study, owner):
 def test_outsiders_cannot_read_change_or_even_notice_a_study(study, tmp_path, who):
     client = Client()
     if who == "rater":
-        rater = ScriptedRater("/s/secret-plan/")
+        rater = arrive("/s/secret-plan/?id=curious")
         rater.do_task()
         client = rater.client
     elif who == "researcher":
@@ -146,7 +155,8 @@ def test_a_viewer_changes_nothing_and_gets_no_raters_link(study):
 
     for route in STUDY_ROUTES:
         url = address(route, study)
-        assert secret not in client.get(url).getvalue(), route
+        page = client.get(url).getvalue()
+        assert secret not in page and b"confidential-id" not in page, route
         if not route.endswith(("copy/", "exports/", "preview/")):
             for method in ("post", "put", "patch", "delete"):
                 assert send(client, method, url).status_code in (403, 405), (method, route)

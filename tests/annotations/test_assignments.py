@@ -230,3 +230,15 @@ def test_whatever_happens_each_task_ends_with_exactly_its_count(tmp_path, later,
         assert (study.state, study.valid_count, study.rating_count) == ("complete", 6, 24)
         assert Rating.objects.count() == 5 * study.submitted_count >= 5 * handed_in
         transaction.set_rollback(True)
+
+
+def test_a_slow_rater_who_reloads_keeps_their_task_for_one_more_lease(tmp_path, later):
+    make_study(tmp_path)
+    slow = ScriptedRater()
+    page = slow.start()
+    later(31)
+    assert sorted(ScriptedRater().start().texts) == sorted(page.texts)
+
+    assert slow.get().source == page.source
+    later(29.5)
+    assert slow.get().form == "start"

@@ -172,3 +172,19 @@ def test_in_a_comparison_the_degraded_copy_must_lose_to_its_original(tmp_path, p
 
     assert Assignment.objects.get().status == status
     assert list(Rating.objects.filter(item__role="repeat").values_list("passed", flat=True)) == [True, True]
+
+
+def test_a_suspended_pair_is_replaced_by_another(tmp_path, owner):
+    rows = [
+        {"text": f"gold {n} {kind}", "source": n, "expect": "preference == 1" * (kind == "good")}
+        for n in (1, 2)
+        for kind in ("good", "bad")
+    ]
+    write_rows(tmp_path / "gold.csv", rows)
+    study = make_study(tmp_path, questions=[EVERY_TYPE[6]], controls=[{"name": "gold", "file": "gold.csv"}])
+    first = control_of(study, 1)
+
+    review.rule_on_control(study, first, suspend=True, grounds=review.Grounds("Unfair", owner.pk))
+
+    shown = {text[:6] for text in ScriptedRater().start().texts if text.startswith("gold")}
+    assert shown == {"gold 1", "gold 2"} - {first.text[:6]}

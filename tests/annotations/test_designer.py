@@ -227,3 +227,17 @@ def test_the_preview_walks_the_raters_path_and_records_nothing(site, owner, tmp_
     assert len(Page(site.post(f"{url}?page=task", task.values)).errors) == 4
     assert "Thank you" in Page(site.post(f"{url}?page=task", task.filled(careful)))
     assert (Rater.objects.count(), Assignment.objects.count()) == (0, 0)
+
+
+def test_a_comparison_can_be_previewed_once_its_scattered_sources_are_mapped(site, draft, run_jobs):
+    base = draft(
+        "pairwise",
+        [{"text": f"{name} {n}", "system": name, "prompt": n} for name in "ab" for n in range(150)],
+    )
+
+    save(site, f"{base}design/items/", source="prompt")
+    run_jobs()
+
+    assert "Open the study" in site.get(f"{base}design/").text
+    first, second = Page(site.get(f"{base}preview/?page=task")).texts[:2]
+    assert first.split()[0] != second.split()[0]

@@ -103,7 +103,8 @@ def test_consent_comes_before_anything_is_stored_and_again_when_it_changes(tmp_p
     rater.hand_in()
     edit_study(study, lambda old: edited(old, {"consent": "We publish your answers."}), None)
     assert "We publish your answers" in rater.start() and rater.page.form == "start"
-    assert rater.post({"consent": "yes"}).form == "task"
+    assert rater.post({"consent": "yes", "wording": 1}).form == "start"
+    assert rater.post(rater.page.values | {"consent": "yes"}).form == "task"
     assert Rater.objects.get().consent_wording == 2
 
 

@@ -17,6 +17,8 @@ from tests.support.studies import (
     EVERY_TYPE,
     NONSENSE,
     QUALITY,
+    RIGHT_ANSWERS,
+    TEST,
     careful,
     careless,
     item_rows,
@@ -67,6 +69,7 @@ def test_each_rating_records_the_wording_that_its_rater_saw(tmp_path):
             ]
         },
         {"questions": [QUALITY | {"options": QUALITY["options"] | {1: "great!"}}, SLIDER]},
+        {"questions": [QUALITY | {"options": QUALITY["options"] | {1: "Very great", 5: "Very bad"}}, SLIDER]},
         {"questions": [QUALITY | {"better": "lower"}, SLIDER]},
         {"questions": [QUALITY | {"abstain": 1}, SLIDER]},
         {"questions": [QUALITY | {"name": "goodness"}, SLIDER]},
@@ -208,3 +211,74 @@ def test_a_copy_and_a_downloaded_bundle_both_give_the_same_tasks(tmp_path, owner
 def test_a_study_with_answers_cannot_be_deleted(tmp_path):
     with pytest.raises(InputError, match="cannot be deleted"):
         delete_draft(make_study(tmp_path))
+
+
+def test_adding_a_file_that_has_grown_buys_only_its_new_rows(tmp_path):
+    rows = [row | {"id": f"i{n}"} for n, row in enumerate(item_rows(6))]
+    study = make_study(tmp_path, rows=rows[:8])
+
+    added = add_items(study, "grown.csv", keep_file(write_rows(tmp_path / "grown.csv", rows)), None)
+
+    assert added == {
+        "items": 4,
+        "tasks": 1,
+        "notes": ["8 rows were already in the study, and are not rated again."],
+    }
+    assert list(study.items.order_by("number").values_list("key", flat=True)) == [row["id"] for row in rows]
+
+
+def test_adding_a_system_alone_comes_with_a_warning(tmp_path):
+    rows = [{"text": "late entry", "system": "gamma", "source": "src1"}]
+
+    added = add_items(
+        make_study(tmp_path), "new.csv", keep_file(write_rows(tmp_path / "new.csv", rows)), None
+    )
+
+    assert "share no task with the earlier ones" in added["notes"][0]
+
+
+def test_a_mistaken_expectation_pauses_the_study_and_can_be_put_right(tmp_path):
+    study = make_study(
+        tmp_path, sources=40, nonsense=1, controls=[NONSENSE | {"expect": "quality > 3"}], task={"ratings": 3}
+    )
+
+    assert sum(ScriptedRater().do_all() for _ in range(20)) == 45
+    assert Study.objects.get().state == "paused"
+    edit(study, controls=[NONSENSE])
+
+    assert set(statuses()) == {"valid", "surplus"} and study.valid_count == 9
+    assert set(Rater.objects.values_list("failed", flat=True)) == {0}
+
+
+def test_a_test_that_is_edited_is_marked_as_its_rater_saw_it(tmp_path):
+    study = make_study(tmp_path, qualification=TEST | {"pass_mark": 1})
+    rater = ScriptedRater()
+    page = rater.start()
+
+    edit(study, qualification={"questions": TEST["questions"][::-1]})
+
+    assert "You passed" in rater.post(page.values | RIGHT_ANSWERS)
+
+
+def test_a_rater_who_failed_the_test_can_be_let_in(tmp_path, owner):
+    study = make_study(tmp_path, qualification=TEST | {"pass_mark": 1})
+    rater = ScriptedRater()
+    assert rater.post(rater.start().values | RIGHT_ANSWERS | {"3-answer": "No"}).form is None
+
+    review.rule_on_rater(
+        study, Rater.objects.get(), exclude=False, grounds=review.Grounds("Unfair", owner.pk)
+    )
+
+    assert rater.start().form == "task"
+
+
+def test_closing_the_open_link_lets_a_task_in_hand_be_finished(tmp_path):
+    study = make_study(tmp_path)
+    rater = ScriptedRater()
+    page = rater.start()
+
+    edit(study, access="invitation")
+
+    assert rater.get().source == page.source
+    assert "Your answers are saved" in rater.hand_in() and rater.page.form is None
+    assert rater.post().form is None

@@ -29,7 +29,7 @@ def crawl(site, start):
         if not response.streaming:
             links = html.fromstring(response.text).xpath("//a/@href")
             links = [url.split("?")[0] + link if link.startswith("?") else link for link in links]
-            waiting += [link for link in links if link.startswith(start)]
+            waiting += [link for link in links if link.startswith(start) and "/publish/" not in link]
     return found
 
 

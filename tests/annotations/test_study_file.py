@@ -61,6 +61,18 @@ def test_a_file_saved_by_notepad_reads_the_same(encoding):
         ("  - {name: rater, type: text, prompt: Who}", "already has a column named rater"),
         ("  - {name: x, type: likert, prompt: X}", "its type must be one of: scale, "),
         ("controls: [{name: c, file: c.csv, expect: q > 2}]", "no answer to q can meet “q > 2”"),
+        ("  - {name: s, type: slider, prompt: S, keep_if: s > 100}", "no answer to s can meet “s > 100”"),
+        ("  - {name: m, type: multiple_choice, prompt: M, options: [a, b], keep_if: m != A}", "“m == A”"),
+        ("  - {name: h, prompt: H, options: [0, 0.5, 1]}", "levels are whole numbers"),
+        (
+            "  - {name: p, type: pairwise, prompt: P}\ncontrols: [{name: c, file: c.csv, expect: p == 1}]",
+            "cannot all meet this",
+        ),
+        (
+            "  - {name: n, prompt: N, options: [1, 2], show_if: q > 1}\n"
+            "controls: [{name: c, file: c.csv, expect: n < 2}]",
+            "may leave n unanswered",
+        ),
         ("controls: [{name: c}]", "a control needs a file"),
         (
             "qualification: {questions: [{prompt: P, options: [a, b], answer: c}]}",
@@ -142,7 +154,10 @@ def test_items_read_the_same_from_every_format(tmp_path):
             {"controls": [NONSENSE | {"per_task": 7}]},
             "needs 7 different controls from this file, but it has 6",
         ),
-        ({"questions": EVERY_TYPE, "rows": item_rows(2)[:3]}, "Item 3 is the only one of its source"),
+        (
+            {"questions": EVERY_TYPE, "rows": item_rows(2)[:3]},
+            "items.csv: item 3 .* is the only one of its source",
+        ),
         ({"questions": [QUALITY, EVERY_TYPE[-1]], "controls": [NONSENSE]}, "its controls must come in sets"),
     ],
 )

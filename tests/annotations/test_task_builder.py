@@ -126,3 +126,9 @@ def test_a_copy_is_not_shown_beside_its_original():
     for seed in range(50):
         order = [place for place, _ in shuffled([[n] for n in range(6)], [(2, 5)], Random(seed))]
         assert abs(order.index(2) - order.index(5)) > 1
+
+
+def test_a_degraded_copy_keeps_its_lines_and_damages_unspaced_text_by_the_character():
+    assert degrade("one two\nthree four\n\nfive six", "a b c", Random(0)).count("\n") == 3
+    damaged = degrade("我今天用 电脑写了报告。", "他们明天要去北京开会", Random(0))
+    assert len(damaged) == 12 and "北京开会" not in damaged

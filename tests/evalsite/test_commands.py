@@ -25,7 +25,9 @@ def test_a_study_is_created_steered_and_exported(evalsite):
     more = write_rows(evalsite.folder / "more.csv", item_rows(2, first=9))
     assert evalsite.json("study", "add", "study", more)["tasks"] == 1
     edited = write_study(evalsite.folder, sources=5, task={"ratings": 2})
-    assert evalsite.json("study", "edit", "study", edited) == {"wording": 3}
+    assert evalsite.json("study", "edit", "study", edited) == {"wording": 3, "notes": []}
+    write_rows(evalsite.folder / "items.csv", item_rows(6))
+    assert "items.csv has changed" in evalsite.run("study", "edit", "study", edited).stdout
     assert evalsite.json("study", "resume", "study")["assignments_wanted"] == 8
     assert evalsite.json("study", "export", "study", "--out", "empty.csv")["rows"] == 0
     assert evalsite.json("analyze", "--study", "study")["questions"]["quality"]["ratings"] == 0

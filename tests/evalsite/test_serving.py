@@ -3,7 +3,6 @@
 import csv
 import os
 import signal
-import subprocess
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +11,8 @@ from threading import Barrier
 
 import pytest
 
-from tests.needs import program
 from tests.support.raters import ScriptedRater
-from tests.support.server import Installation, current_results, wait_for
+from tests.support.server import Installation, current_results, wait_for, workers_of
 from tests.support.studies import NONSENSE, careful, careless, rankme_by_item, write_rows, write_study
 
 CRITERIA = ("informativeness", "naturalness", "quality")
@@ -140,16 +138,6 @@ def leaves(value):
             leaf for inner in (value.values() if isinstance(value, dict) else value) for leaf in leaves(inner)
         ]
     return [value]
-
-
-def workers_of(process):
-    listed = subprocess.run(
-        [program("ps"), "-A", "-o", "pid=,ppid=,pgid=,stat="], capture_output=True, text=True
-    ).stdout
-    alive = [list(map(int, line.split()[:3])) for line in listed.splitlines() if "Z" not in line.split()[3]]
-    groups = {pid for pid, parent, _ in alive if parent == process.pid} | set(getattr(process, "groups", ()))
-    process.groups = groups
-    return [pid for pid, _, group in alive if group in groups]
 
 
 def test_a_killed_worker_is_replaced_and_leases_run_out_unasked(tmp_path):

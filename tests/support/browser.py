@@ -3,13 +3,16 @@
 import os
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
+from tests.fakes.tunnel import HOST
 from tests.needs import program
 
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+OWN_HOSTS = ("127.0.0.1", "localhost", HOST)
 WIDTHS = {"phone": 360, "laptop": 1280}
 
 
@@ -29,10 +32,13 @@ def tab(browser, **options):
     page.on(
         "console", lambda message: "Content Security Policy" in message.text and faults.append(message.text)
     )
-    context.on("request", lambda request: "//127.0.0.1:" not in request.url and faults.append(request.url))
+    context.on(
+        "request",
+        lambda request: urlsplit(request.url).hostname not in OWN_HOSTS and faults.append(request.url),
+    )
     yield page
     context.close()
-    assert faults == []
+    assert faults == [], faults
 
 
 def assert_accessible(page):

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.needs import program
+
 
 def wait_for(check, seconds=90):
     deadline = time.monotonic() + seconds
@@ -21,9 +23,9 @@ def wait_for(check, seconds=90):
 
 
 class Installation:
-    def __init__(self, folder, program=None, **environment):
+    def __init__(self, folder, command=None, **environment):
         self.folder = Path(folder)
-        self.program = str(program or Path(sys.executable).with_name("evalsite"))
+        self.program = str(command or Path(sys.executable).with_name("evalsite"))
         inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
         self.environment = inherited | {"EVALSITE_HOME": str(self.folder / "home"), **environment}
 
@@ -52,9 +54,9 @@ class Installation:
             )
         try:
             wait_for(lambda: "/sign-in/" in self.log or self.process.poll() is not None)
-            self.links = re.findall(r"http://\S+", self.log)
+            self.links = re.findall(r"https?://\S+", self.log)
             assert self.links, self.log
-            self.url = re.match(r"http://[^/]+", self.links[0])[0]
+            self.url = (self.folder / "home" / "address").read_text()
             assert httpx.get(f"{self.url}/healthz", trust_env=False, timeout=60).status_code == 200
             yield self
         finally:
@@ -72,3 +74,13 @@ def current_results(api, slug):
         return response.status_code == 200 and response.json()["current"] and response.json()
 
     return wait_for(ready)
+
+
+def workers_of(process):
+    listed = subprocess.run(
+        [program("ps"), "-A", "-o", "pid=,ppid=,pgid=,stat="], capture_output=True, text=True
+    ).stdout
+    alive = [list(map(int, line.split()[:3])) for line in listed.splitlines() if "Z" not in line.split()[3]]
+    groups = {pid for pid, parent, _ in alive if parent == process.pid} | set(getattr(process, "groups", ()))
+    process.groups = groups
+    return [pid for pid, _, group in alive if group in groups]

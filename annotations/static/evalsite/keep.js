@@ -16,7 +16,7 @@ function withStorage(use) {
 // Restores what was kept. Returns the function that hands the task in, or null where nothing is stored.
 export function keepAnswers(form, bar) {
   const token = form.elements.assignment?.value;
-  const key = PREFIX + (token || `${location.pathname}${location.search}${form.id}${form.elements.attempt?.value}`);
+  const key = PREFIX + (token || `${location.pathname}${location.search}${form.id}${form.elements.attempt?.value}:${form.elements.wording?.value}`);
   if (token === "") return null; // A preview.
 
   const kept = withStorage((storage) => JSON.parse(storage.getItem(key)));
@@ -51,11 +51,11 @@ export function keepAnswers(form, bar) {
     }
   }
   if (token) return send;
-  // The test and the practice answer with a page of their own, so they are posted as any form is.
+  // The test, the practice and a HIT answer with a page of their own, so they are posted as any form is.
   return () => {
     bar.querySelector(".offline").hidden = navigator.onLine;
     if (!navigator.onLine) return addEventListener("online", () => form.requestSubmit(), { once: true });
-    forget();
+    if (!form.elements.assignmentId) forget(); // A marketplace may fail to take it, and the worker come back.
     form.submit();
   };
 }

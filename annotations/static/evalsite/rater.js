@@ -5,6 +5,8 @@ import { keepAnswers } from "./keep.js";
 const bar = document.querySelector(".submit-bar");
 if (bar) improve(bar.closest("form"));
 else applyConditions(document);
+const leave = document.querySelector("[data-leave]");
+if (leave) location.replace(leave.href);
 
 function improve(form) {
   const blocks = () => [...form.querySelectorAll(".block:not([hidden])")];

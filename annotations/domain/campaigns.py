@@ -1,0 +1,229 @@
+"""Publishing a study, and the periodic sync that collects, pays and buys replacements."""
+
+import fcntl
+import hashlib
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.utils import timezone
+
+from analysis.errors import InputError
+from annotations.domain import ledger
+from annotations.domain.accounts import first_user
+from annotations.domain.browse import campaign_of
+from annotations.domain.errors import Conflict, Forbidden
+from annotations.domain.locking import locked
+from annotations.domain.money import cents, money
+from annotations.domain.payments import pay_what_is_due
+from annotations.markets import MARKETS, market_of
+from annotations.markets.base import Marketplace
+from annotations.models import Campaign, Study, Submission
+
+DEFAULT_CAP_OVER_QUOTE = 1.5
+SYNC_EVERY = timedelta(seconds=30)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What publishing would commit to. Amounts are in cents."""
+
+    market: str
+    production: bool
+    currency: str
+    places: int
+    tasks_per_place: int
+    reward: int
+    place_cost: int
+    rewards: int
+    total: int
+    cap: int
+    already_reserved: int
+    hourly_pay: int
+    balance: int | None
+
+    @property
+    def fees(self) -> int:
+        return self.total - self.rewards
+
+    @property
+    def acceptance(self) -> str:
+        """A yes quotes this, so it cannot apply to terms that changed after they were shown."""
+        terms = (self.market, self.production, self.currency, self.places, self.reward, self.total, self.cap)
+        return hashlib.sha256(repr(terms).encode()).hexdigest()[:16]
+
+    @property
+    def notice(self) -> str:
+        return MARKETS[self.market].notice
+
+    def lines(self) -> list[tuple[str, str]]:
+        """The terms in words, for the terminal and the site."""
+
+        def shown(in_cents: int) -> str:
+            return money(in_cents, self.currency)
+
+        each = "" if self.tasks_per_place == 1 else f" for {self.tasks_per_place} tasks"
+        lines = [
+            ("Rewards", f"{shown(self.rewards)} ({self.places:,} × {shown(self.reward)}{each})"),
+            ("Fees", shown(self.fees)),
+            ("Total", shown(self.total)),
+            ("Hourly pay", f"{shown(self.hourly_pay)}, if tasks take as long as expected"),
+            ("Spending cap", f"{shown(self.cap)}, replacements and bonuses included"),
+        ]
+        lines += [("Already bought", shown(self.already_reserved))] * bool(self.already_reserved)
+        return lines + ([] if self.balance is None else [("Balance", shown(self.balance))])
+
+    @property
+    def destination(self) -> str:
+        return MARKETS[self.market].label + ("" if self.production else "'s sandbox")
+
+
+def require_payer(user: User, market: str) -> None:
+    """The credentials are the installation's, so sharing a study does not hand over its owner's wallet."""
+    payers = settings.PAYERS or [first_user().username]
+    if MARKETS[market].uses_credentials and user.username.casefold() not in map(str.casefold, payers):
+        raise Forbidden(
+            "Your account may not spend this site's money. Whoever runs it can add you to EVALSITE_PAYERS."
+        )
+
+
+def make_offer(study: Study, market: str, *, production: bool = False) -> Offer:
+    """Ask the marketplace what the study costs, and refuse now whatever would fail later."""
+    if study.mode == Study.Mode.DRAFT:
+        raise Conflict("The study is still a draft. Open it first.")
+    production = production or market != "mturk"
+    campaign = (
+        study.campaign
+        if study.market
+        else Campaign(study=Study.objects.get(pk=study.pk), production=production)
+    )
+    if study.market and (study.market != market or (production and not campaign.production)):
+        where = MARKETS[study.market].label + ("" if campaign.production else "'s sandbox")
+        raise Conflict(f"The study is published at {where}. Copy it to publish elsewhere.")
+    if not study.market and study.state != "open":
+        raise Conflict(f"The study is {study.state}, so it needs no raters.")
+    price, pay = MARKETS[market](campaign).price(), study.definition.pay
+    reward = cents(pay.reward) * price.tasks_per_place
+    minutes = price.minutes or study.definition.task.expected_minutes
+    cap = (
+        max(math.ceil(price.total * DEFAULT_CAP_OVER_QUOTE), campaign.cap or 0)
+        if pay.cap is None
+        else cents(pay.cap)
+    )
+    offer = Offer(
+        market=market,
+        production=campaign.production,
+        currency=pay.currency,
+        places=price.places,
+        tasks_per_place=price.tasks_per_place,
+        reward=reward,
+        place_cost=price.place_cost,
+        rewards=reward * price.places,
+        total=price.total,
+        cap=cap,
+        already_reserved=campaign.reserved,
+        hourly_pay=round(reward * 60 / max(minutes, 0.01)),
+        balance=price.balance,
+    )
+    _require_funds(offer)
+    return offer
+
+
+def _require_funds(offer: Offer) -> None:
+    total, to_come = money(offer.total, offer.currency), offer.total - offer.already_reserved
+    if offer.cap < offer.total:
+        raise InputError(
+            f"The study costs {total}, which is over its cap of {money(offer.cap, offer.currency)}."
+        )
+    if offer.balance is not None and offer.balance < to_come:
+        raise InputError(
+            f"The study costs {total}, but the balance is only {money(offer.balance, offer.currency)}."
+        )
+
+
+def accept_offer(study: Study, offer: Offer, acceptance: str, author_id: int | None) -> None:
+    """Commit to an offer, which closes the study's own links. `sync` then publishes it."""
+    if acceptance != offer.acceptance:
+        raise Conflict("The cost has changed since it was shown. Please look at it again.")
+    wording = study.wording
+    with locked(study):
+        if study.wording != wording or study.market not in ("", offer.market):
+            raise Conflict("The study has just been changed. Please look at the cost again.")
+        terms = {
+            name: getattr(offer, name) for name in ("production", "currency", "reward", "place_cost", "cap")
+        }
+        study.campaign, _ = Campaign.objects.update_or_create(
+            study=study, defaults={"cap": offer.cap, "settled": False}, create_defaults=terms
+        )
+        study.market = offer.market
+        agreed: ledger.Result = {
+            "state": "done",
+            "author_id": author_id,
+            "params": {"total": offer.total, "cap": offer.cap},
+        }
+        ledger.record(study.campaign, f"yes:{offer.acceptance}", "agree to cost", **agreed)
+
+
+def studies_to_sync() -> Iterator[Study]:
+    due = Q(synced_at=None) | Q(synced_at__lte=timezone.now() - SYNC_EVERY)
+    for campaign in Campaign.objects.filter(due).select_related("study"):
+        if not campaign.settled or campaign.study.state == "open" or ledger.open_entries(campaign).exists():
+            yield campaign.study
+
+
+def sync(study: Study) -> list[str]:
+    """Bring the marketplace and the study into line, and return what could not be done.
+
+    It can be cut off anywhere and run again. One failure does not stop the rest: raters are paid
+    even when nothing more can be bought.
+    """
+    campaign_of(study)
+    with _alone(study):
+        study = Study.objects.get(pk=study.pk)
+        market = market_of(study)
+        campaign = market.campaign
+        # Set first, so that a sync which keeps crashing is not started again at once.
+        Campaign.objects.filter(pk=campaign.pk).update(synced_at=timezone.now())
+        _carry_out_open_entries(market)
+        at_work = _attempt(market, market.progress)
+        pay_what_is_due(market)
+        _carry_out_open_entries(market, only_new=True)
+        study.refresh_from_db(fields=["mode", "valid_count", "place_count", "wording", "definition_json"])
+        _attempt(market, market.publish if study.state == "open" else market.close)
+        unpaid = campaign.submissions.filter(status=Submission.Status.WAITING).exists()
+        campaign.problems = list(dict.fromkeys(market.problems))[:20]
+        campaign.settled = study.state != "open" and not (at_work or unpaid or campaign.problems)
+        campaign.save(update_fields=["problems", "settled"])
+        return list(campaign.problems)
+
+
+def _carry_out_open_entries(market: Marketplace, *, only_new: bool = False) -> None:
+    entries = ledger.open_entries(market.campaign).order_by("pk")
+    for entry in entries.filter(state=ledger.State.RECORDED, note="") if only_new else entries:
+        if market.unreachable:
+            return
+        _attempt(market, partial(market.ledger.carry_out, entry))
+
+
+def _attempt(market: Marketplace, step: Callable[[], bool | None]) -> bool | None:
+    try:
+        return step()
+    except InputError as error:
+        market.problems.append(str(error))
+        market.unreachable = isinstance(error, ledger.Unanswered)
+        return None
+
+
+@contextmanager
+def _alone(study: Study) -> Iterator[None]:
+    """One sync of a study at a time, by command or by the worker. A killed one's lock goes with it."""
+    study.folder.mkdir(parents=True, exist_ok=True)
+    with (study.folder / "sync.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

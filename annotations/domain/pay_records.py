@@ -1,0 +1,127 @@
+"""What raters have really earned: the dashboard's figures and the payment sheet."""
+
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+
+from django.db.models import Count, Q
+
+from annotations.domain import ledger
+from annotations.domain.money import amount, cents
+from annotations.markets import market_of
+from annotations.models import Entry, Study, Submission
+
+Status = Submission.Status
+
+RECENT_SUBMISSIONS = 100
+_SHEET = (
+    "rater",
+    "id",
+    "submission",
+    "status",
+    "tasks",
+    "valid_tasks",
+    "minutes",
+    "reward",
+    "bonus",
+    "total",
+    "currency",
+)
+
+
+@dataclass(frozen=True)
+class CampaignStatus:
+    market: str
+    production: bool
+    currency: str
+    cap: Decimal
+    reserved: Decimal
+    """The most that what has been bought can cost."""
+    paid: Decimal
+    hourly_pay: Decimal | None
+    """The median over the latest paid submissions, bonuses included."""
+    waiting: int
+    unclear_entries: int
+    problems: list[str]
+    link: str | None
+    code: str | None
+    synced_at: datetime | None
+
+
+def campaign_status(study: Study) -> CampaignStatus:
+    market = market_of(study)
+    campaign = market.campaign
+    campaign.refresh_from_db()
+    paid = campaign.submissions.filter(status=Status.PAID).defer("raw").order_by("-pk")[:RECENT_SUBMISSIONS]
+    rates = [each.earned * 3600 / each.seconds for each in paid if each.seconds]
+    link, code = market.for_researcher()
+    return CampaignStatus(
+        market=study.market,
+        production=campaign.production,
+        currency=campaign.currency,
+        cap=amount(ledger.cap_of(campaign)),
+        reserved=amount(campaign.reserved),
+        paid=amount(campaign.paid),
+        hourly_pay=amount(round(statistics.median(rates))) if rates else None,
+        waiting=campaign.submissions.filter(status=Status.WAITING).count(),
+        unclear_entries=campaign.entries.filter(state=Entry.State.UNCLEAR).count(),
+        problems=campaign.problems,
+        link=link,
+        code=code,
+        synced_at=campaign.synced_at,
+    )
+
+
+def write_payment_sheet(study: Study, path: Path) -> int:
+    """One row for each invited rater and each submission. Unlike the ratings, it holds their real ids."""
+    from analysis.table_writer import write_table
+
+    return write_table(path, _SHEET, _payment_rows(study))
+
+
+def _payment_rows(study: Study) -> Iterator[list[object]]:
+    pay = study.definition.pay
+    tasks = Count("assignments", filter=Q(assignments__submitted_at__isnull=False))
+    valid = Count("assignments", filter=Q(assignments__status="valid"))
+
+    def money_cells(reward: int, bonus: int) -> list[object]:
+        return [reward / 100, bonus / 100, (reward + bonus) / 100, pay.currency]
+
+    for rater in (
+        study.raters.exclude(invited_as="")
+        .annotate(tasks=tasks, valid=valid)
+        .filter(tasks__gt=0)
+        .order_by("number")
+    ):
+        about = [rater.name, rater.invited_as, None, "to pay", rater.tasks, rater.valid, None]
+        yield about + money_cells(rater.tasks * cents(pay.reward), 0)
+    if not study.market:
+        return
+    market = market_of(study)
+    bonuses: dict[int, int] = {}
+    for submission, params in market.campaign.entries.filter(action="bonus", state="done").values_list(
+        "submission", "params"
+    ):
+        bonuses[submission] = bonuses.get(submission, 0) + params["amount"]
+    for each in (
+        market.campaign.submissions.select_related("rater")
+        .defer("raw")
+        .annotate(tasks=tasks, valid=valid)
+        .order_by("pk")
+    ):
+        unpaid = each.status in (Status.REJECTED, Status.RETURNED, Status.TIMED_OUT)
+        status = each.status if market.uses_credentials or each.status != Status.PAID else "to pay"
+        minutes = each.seconds and round(each.seconds / 60, 1)
+        about = [
+            each.rater.name,
+            each.rater.market_id,
+            each.remote_id,
+            status,
+            each.tasks,
+            each.valid,
+            minutes,
+        ]
+        yield about + money_cells(0 if unpaid else market.reward_for(each), bonuses.get(each.pk, 0))

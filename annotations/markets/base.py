@@ -1,0 +1,159 @@
+"""The interface that every marketplace has."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
+
+from annotations.domain import ledger, submissions
+from annotations.domain.errors import NotFound
+from annotations.domain.ledger import Action, Ledger, Result, Unanswered
+from annotations.models import Campaign, Entry, Submission
+
+T = TypeVar("T")
+
+BACK_OFF_SECONDS = (0.2, 0.5, 1, 2, 4, 8)
+
+
+@dataclass(frozen=True)
+class Price:
+    """What the whole study costs at a marketplace, before replacements."""
+
+    places: int
+    tasks_per_place: int
+    place_cost: int
+    total: int
+    balance: int | None
+    minutes: float | None = None
+    """That a place takes, if not those of one task."""
+
+
+@dataclass(frozen=True)
+class Exit:
+    """How a participant gets back to where they came from."""
+
+    code: str = ""
+    address: str = ""
+    automatic: bool = False
+
+
+class Throttled(ledger.Refused):
+    """The marketplace did nothing, and wants a pause."""
+
+
+def patiently(request: Callable[[], T], *, reads: bool) -> T:
+    """Wait out throttling. Only a read is also repeated after no reply: writes are the ledger's."""
+    for seconds in BACK_OFF_SECONDS:
+        try:
+            return request()
+        except (Throttled, Unanswered) as error:
+            if isinstance(error, Unanswered) and not (reads and seconds <= 1):
+                raise
+            time.sleep(seconds)
+    return request()
+
+
+class Marketplace(ABC):
+    """One campaign's marketplace. Whatever changes something there goes through `self.ledger`."""
+
+    label: ClassVar[str]
+    notice: ClassVar[str] = ""
+    """Said wherever this marketplace is offered."""
+    uses_credentials: ClassVar[bool] = True
+    rejection_frees_money: ClassVar[bool] = False
+
+    def __init__(self, campaign: Campaign) -> None:
+        """For `price`, the campaign need not be saved."""
+        self.campaign, self.study = campaign, campaign.study
+        self.problems: list[str] = []
+        """What this run could not do, for the researcher."""
+        self.unreachable = False
+        verdict = Action(self._send_verdict, self._find_verdict, done=self._after_verdict)
+        self.ledger = Ledger(campaign, {"pay": verdict, "reject": verdict, **self.actions()})
+
+    @abstractmethod
+    def actions(self) -> Mapping[str, Action]:
+        """Its own kinds of ledger entry, `bonus` among them."""
+
+    @abstractmethod
+    def price(self) -> Price:
+        """Ask what the study costs, changing nothing. Raises InputError if it cannot be published."""
+
+    @abstractmethod
+    def publish(self) -> None:
+        """Make the marketplace offer what the study still needs, and no more."""
+
+    @abstractmethod
+    def progress(self) -> bool:
+        """Take in new and changed submissions. Returns whether raters may still be at work."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Stop recruiting, for now if the study is paused."""
+
+    @abstractmethod
+    def pay(self, submission: Submission) -> None: ...
+
+    @abstractmethod
+    def reject(self, submission: Submission, params: Result) -> None: ...
+
+    @abstractmethod
+    def status_of(self, submission: Submission) -> str:
+        """Its `Submission.Status` at the marketplace now."""
+
+    def review(self, submission: Submission) -> Result:
+        """The grounds on which the marketplace allows rejecting this. Raises Conflict if it allows none."""
+        return {}
+
+    def reward_for(self, submission: Submission) -> int:
+        return self.campaign.reward
+
+    def bonus_cost(self, bonus: int) -> int:
+        return bonus
+
+    def for_researcher(self) -> tuple[str | None, str | None]:
+        """A link and a completion code that the researcher has to enter at the marketplace by hand."""
+        return None, None
+
+    def arrive(self, query: Mapping[str, str]) -> Submission:
+        """The sitting of someone who has followed the marketplace's link."""
+        raise NotFound("There is no such study.")
+
+    def way_out(self, sitting: Submission, ending: str) -> Exit | None:
+        """`ending` is a `Submission.Ending`, or `declined` for someone who does not consent."""
+        return None
+
+    def observe(self, submission: Submission, status: str) -> None:
+        """Within `booking`: take in a status that the marketplace shows."""
+        earns = self.reward_for(submission)
+        submissions.observe(self.campaign, submission, status, earns=earns, frees=self.rejection_frees_money)
+
+    def after_bonus(self, entry: Entry) -> None:
+        assert entry.submission
+        ledger.book(self.campaign, entry, paid=entry.reserved)
+        entry.submission.earned += entry.params["amount"]
+        entry.submission.save(update_fields=["earned"])
+
+    def _send_verdict(self, entry: Entry) -> Result:
+        assert entry.submission
+        if entry.action == "pay":
+            self.pay(entry.submission)
+            return {"status": Submission.Status.PAID}
+        self.reject(entry.submission, entry.params)
+        return {"status": Submission.Status.REJECTED}
+
+    def _find_verdict(self, entry: Entry) -> Result | None:
+        """Whatever became of the submission counts, even if it is not what this entry asked for."""
+        assert entry.submission
+        status = self.status_of(entry.submission)
+        return (
+            None if status in (Submission.Status.WORKING, Submission.Status.WAITING) else {"status": status}
+        )
+
+    def _after_verdict(self, entry: Entry) -> None:
+        submission = Submission.objects.get(entries=entry)
+        earns, frees = self.reward_for(submission), self.rejection_frees_money
+        submissions.conclude(
+            self.campaign, submission, entry.result["status"], entry, earns=earns, frees=frees
+        )

@@ -1,0 +1,281 @@
+"""Amazon Mechanical Turk: one self-contained HIT for each task, so the researcher needs no public server."""
+
+import math
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from random import Random
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from analysis.errors import InputError
+from annotations.domain.assignments import layout_for, store_from_outside
+from annotations.domain.ledger import LISTING, Action, OverCap, Result, booking
+from annotations.domain.money import amount, cents
+from annotations.domain.standing import INVALID_ASSIGNMENTS_TO_STOP, may_work
+from annotations.domain.studies import definition_at
+from annotations.domain.submissions import rater_with_id
+from annotations.markets import mturk_documents as documents
+from annotations.markets.base import Marketplace, Price
+from annotations.markets.mturk_answers import as_shown
+from annotations.markets.mturk_client import CLOSED, MTurkClient
+from annotations.markets.mturk_requests import LIFETIME, MTurkRequests
+from annotations.models import Assignment, Hit, Submission, Task
+
+Status = Submission.Status
+
+LARGE_HIT = 10
+"""From this many assignments the fee doubles, and a smaller HIT can never be extended to it."""
+RENEW_WITHIN = timedelta(hours=1)
+# If Evalsite is switched off, MTurk pays by itself after this and the review time.
+AUTO_APPROVAL = timedelta(days=3)
+_STATUS = {"Submitted": Status.WAITING, "Approved": Status.PAID, "Rejected": Status.REJECTED}
+_APPROVAL_RATE, _APPROVED_HITS, _LOCALE = (
+    "000000000000000000L0",
+    "00000000000000000040",
+    "00000000000000000071",
+)
+
+
+def with_fee(payment: int, assignments: int = 1) -> int:
+    """Amazon's fee is 20%, at least a cent and rounded half up, and as much again on a large HIT."""
+    return payment + max((payment * 20 + 50) // 100, 1) * (2 if assignments >= LARGE_HIT else 1)
+
+
+class MTurk(Marketplace):
+    label = "MTurk"
+    notice = CLOSED
+    rejection_frees_money = True
+
+    @cached_property
+    def requests(self) -> MTurkRequests:
+        return MTurkRequests(self.campaign)
+
+    @property
+    def client(self) -> MTurkClient:
+        return self.requests.client
+
+    def actions(self) -> Mapping[str, Action]:
+        return self.requests.actions(after_bonus=self.after_bonus)
+
+    def price(self) -> Price:
+        definition = self.study.definition
+        if definition.pay.currency != "USD" or not definition.pay.reward:
+            raise InputError("MTurk needs a reward in USD. Set it under pay.")
+        for question in definition.questions:
+            if question.repeats_field and any("|" in value for value in question.model_dump()["options"]):
+                raise InputError(
+                    f"MTurk joins answers with |, so the options of {question.name} cannot hold one."
+                )
+        documents.qualification_test(definition.qualification)
+        for task in self._longest_tasks():
+            self.requests.question(task, self.study.wording, task.panels)
+        cost, places = with_fee(cents(definition.pay.reward), definition.task.ratings), self.study.place_count
+        balance = cents(self.client.call("get_account_balance")["AvailableBalance"])
+        return Price(places, 1, cost, places * cost, balance)
+
+    def _longest_tasks(self) -> list[Task]:
+        """Those most likely to be too large for MTurk, to find that out before anything is bought."""
+        items = self.study.items.annotate(length=Length("text")).values_list("number", "length", "context")
+        size = {number: length + sum(map(len, context)) for number, length, context in items}
+        tasks = list(self.study.tasks.order_by("number"))
+        tasks[1:] = sorted(
+            tasks[1:], key=lambda task: -sum(size[each] for panel in task.panels for each in panel)
+        )
+        return tasks[:20]
+
+    def publish(self) -> None:
+        hit_type = self._hit_type()
+        for task in list(self.study.tasks.filter(hit=None, free__gt=0).order_by("number")):
+            layout = layout_for(self.study, task, Random(f"{self.study.definition.seed}:{task.number}"))
+            cost = with_fee(self.campaign.reward, task.free)
+            page: Result = {
+                "task": task.number,
+                "type": hit_type,
+                "wording": self.study.wording,
+                "layout": layout,
+            }
+            self.requests.question(task, self.study.wording, [panel for _, panel in layout])
+            self.ledger.do(
+                f"hit:{task.number}",
+                "make HIT",
+                reserve=cost * task.free,
+                places=task.free,
+                cost=cost,
+                **page,
+            )
+        self._bar_stopped_workers()
+        hits = self.campaign.hits.select_related("task")
+        self._expire(hits.filter(task__free=0))
+        for hit in hits.filter(task__free__gt=0, expires_at__lt=timezone.now() + RENEW_WITHIN):
+            self._expire_at(hit, timezone.now() + LIFETIME)
+        self._buy_replacements(list(hits.filter(task__free__gt=F("bought") - F("received"))))
+
+    def _buy_replacements(self, hits: list[Hit]) -> None:
+        full, over_cap = [], None
+        for hit in hits:
+            wanted = hit.received + hit.task.free
+            total = min(wanted, LARGE_HIT - 1) if hit.bought < LARGE_HIT else wanted
+            if total > hit.bought:
+                reserve = (total - hit.bought) * hit.place_cost
+                try:
+                    self.ledger.do(
+                        f"extend:{hit.pk}:{hit.bought}",
+                        "extend HIT",
+                        reserve=reserve,
+                        hit=hit.remote_id,
+                        total=total,
+                        more=total - hit.bought,
+                    )
+                except OverCap as error:
+                    over_cap = error
+            elif hit.received == hit.bought:
+                full.append(str(hit.task.number))
+        if over_cap:
+            raise over_cap
+        if full:
+            raise InputError(
+                f"MTurk extends no HIT past nine assignments. These tasks stay short: {', '.join(full[:20])}."
+            )
+
+    def close(self) -> None:
+        self._expire(self.campaign.hits.all())
+
+    def _expire(self, hits: QuerySet[Hit]) -> None:
+        for hit in hits.filter(bought__gt=F("received"), expires_at__gt=timezone.now()):
+            self._expire_at(hit, datetime(2000, 1, 1, tzinfo=UTC))
+
+    def _expire_at(self, hit: Hit, moment: datetime) -> None:
+        earlier = self.campaign.entries.filter(key__startswith=f"expiry:{hit.pk}:", state="done")
+        key = f"expiry:{hit.pk}:{earlier.count()}"
+        self.ledger.do(key, "set expiry", hit=hit.remote_id, at=moment.isoformat())
+
+    def _hit_type(self) -> str:
+        definition = self.study.definition
+        if "endpoint" not in self.campaign.remote:
+            endpoint = self.client.endpoint
+            with booking(self.campaign):
+                self.campaign.remote["endpoint"] = endpoint
+        description = definition.wording.duration.replace(
+            "{minutes}", f"{definition.task.expected_minutes:g}"
+        )
+        review = timedelta(hours=definition.pay.review_hours)
+        return str(
+            self.ledger.do(
+                LISTING,
+                "make HIT type",
+                Title=documents.plain(definition.title)[:128],
+                Description=documents.plain(f"{definition.title}. {description}"),
+                Keywords=documents.plain(definition.mturk.keywords),
+                Reward=str(amount(self.campaign.reward)),
+                AssignmentDurationInSeconds=max(round(definition.task.lease_minutes * 60), 30),
+                AutoApprovalDelayInSeconds=round((AUTO_APPROVAL + review).total_seconds()),
+                QualificationRequirements=self._requirements(),
+            )["id"]
+        )
+
+    def _requirements(self) -> list[Result]:
+        def at_least(qualification: str, value: int) -> Result:
+            return {
+                "QualificationTypeId": qualification,
+                "Comparator": "GreaterThanOrEqualTo",
+                "IntegerValues": [value],
+            }
+
+        settings, test = self.study.definition.mturk, self.study.definition.qualification
+        lowest = {_APPROVAL_RATE: settings.approval_rate, _APPROVED_HITS: settings.approved_hits}
+        if test.questions:
+            made = self.ledger.do("test", "make qualification", name="test")
+            lowest[made["id"]] = math.ceil(test.pass_mark * len(test.questions) - 1e-9)
+        requirements = [at_least(qualification, value) for qualification, value in lowest.items() if value]
+        requirements.append(
+            {"QualificationTypeId": self._barred_qualification(), "Comparator": "DoesNotExist"}
+        )
+        if settings.locales:
+            locales = [
+                dict(zip(("Country", "Subdivision"), each.upper().split("-"), strict=False))
+                for each in settings.locales
+            ]
+            requirements.append({"QualificationTypeId": _LOCALE, "Comparator": "In", "LocaleValues": locales})
+        return requirements
+
+    def _barred_qualification(self) -> str:
+        """A qualification keeps a stopped worker out of this study only. A block would mark their account."""
+        return str(self.ledger.do("barred", "make qualification", name="done")["id"])
+
+    def _bar_stopped_workers(self) -> None:
+        barred = self.campaign.remote.get("barred", {})
+        suspects = Q(failed__gte=INVALID_ASSIGNMENTS_TO_STOP) | Q(excluded=True) | Q(pk__in=list(barred))
+        for rater in self.study.raters.filter(suspects).exclude(market_id=""):
+            changes = barred.get(str(rater.pk), 0)  # Odd while they are barred.
+            if may_work(rater) == bool(changes % 2):
+                about: Result = {
+                    "rater": rater.pk,
+                    "qualification": self._barred_qualification(),
+                    "barred": not may_work(rater),
+                }
+                self.ledger.do(f"bar:{rater.pk}:{changes}", "bar worker", **about)
+
+    def progress(self) -> bool:
+        waiting = {
+            hit.remote_id: hit
+            for hit in self.campaign.hits.filter(bought__gt=F("received")).select_related("task")
+        }
+        at_work = False
+        for listed in self.client.pages("list_hits", "HITs") if waiting else ():
+            if hit := waiting.get(listed["HITId"]):
+                pending = listed["NumberOfAssignmentsPending"]
+                at_work |= pending > 0 or listed["HITStatus"] == "Assignable"
+                if listed["MaxAssignments"] - listed["NumberOfAssignmentsAvailable"] - pending > hit.received:
+                    for assignment in self.client.pages(
+                        "list_assignments_for_hit", "Assignments", HITId=hit.remote_id
+                    ):
+                        self._receive(hit, assignment)
+        return at_work
+
+    def _receive(self, hit: Hit, sent: Result) -> None:
+        """The submission and its ratings are stored together, so none is paid for and then lost."""
+        fields = documents.read_answers(sent.get("Answer", ""))
+        definition = definition_at(self.study, hit.wording)
+        layout, form = as_shown(definition, hit.layout, fields)
+        with booking(self.campaign):
+            if self.campaign.submissions.filter(remote_id=sent["AssignmentId"]).exists():
+                return
+            rater = rater_with_id(self.study, sent["WorkerId"])
+            consented = not definition.consent or bool(fields.get("consent"))
+            rater.started_at = rater.started_at or sent["AcceptTime"]
+            rater.consent_wording = hit.wording if consented else rater.consent_wording
+            rater.qualified = True
+            rater.save()
+            submission = self.campaign.submissions.create(
+                rater=rater,
+                remote_id=sent["AssignmentId"],
+                status=Status.WAITING,
+                ending=Submission.Ending.COMPLETE,
+                cost=hit.place_cost,
+                raw=sent.get("Answer", "").replace("\0", ""),
+                started_at=sent["AcceptTime"],
+                ended_at=sent["SubmitTime"],
+            )
+            assignment = Assignment(
+                task=hit.task, wording=hit.wording, layout=layout, incomplete=not consented
+            )
+            store_from_outside(self.study, submission, assignment, form)
+            Hit.objects.filter(pk=hit.pk).update(received=F("received") + 1)
+            self.observe(submission, _STATUS[sent["AssignmentStatus"]])
+
+    def pay(self, submission: Submission) -> None:
+        self.client.call("approve_assignment", AssignmentId=submission.remote_id)
+
+    def reject(self, submission: Submission, params: Result) -> None:
+        feedback = documents.plain(params["reason"])[:1024]
+        self.client.call("reject_assignment", AssignmentId=submission.remote_id, RequesterFeedback=feedback)
+
+    def status_of(self, submission: Submission) -> str:
+        found = self.client.call("get_assignment", AssignmentId=submission.remote_id)
+        return _STATUS[found["Assignment"]["AssignmentStatus"]]
+
+    def bonus_cost(self, bonus: int) -> int:
+        return with_fee(bonus)

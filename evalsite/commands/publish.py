@@ -1,0 +1,45 @@
+"""`evalsite publish`: show the cost, ask, and publish. Run again, it finishes what is missing."""
+
+import argparse
+import sys
+from dataclasses import asdict
+
+from analysis.errors import InputError
+from evalsite.bootstrap import start_django
+from evalsite.commands.output import add_json_option, report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("slug", metavar="SLUG")
+    parser.add_argument(
+        "--to",
+        required=True,
+        choices=["prolific", "panel", "mturk"],
+        help="MTurk closed on 2026-09-30; Prolific and a panel's link are the live routes",
+    )
+    parser.add_argument("--production", action="store_true", help="MTurk itself, and not its sandbox")
+    parser.add_argument("--yes", action="store_true", help="accept the cost without being asked")
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    start_django()
+    from annotations.api import shapes
+    from annotations.domain.campaigns import accept_offer, make_offer
+    from annotations.domain.studies import get_study
+    from annotations.markets import MARKETS
+    from evalsite.commands.crowd import describe, sync_or_fail
+
+    study, out = get_study(args.slug), sys.stderr if args.json else sys.stdout
+    print(MARKETS[args.to].notice, file=out)
+    offer = make_offer(study, args.to, production=args.production)
+    print("\n".join(f"  {label:16}{text}" for label, text in offer.lines()), file=out, flush=True)
+    if not args.yes:
+        print(f"Publish {study.slug} to {offer.destination}? Type yes: ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise InputError("Nothing was published. Answer yes, or pass --yes.")
+    accept_offer(study, offer, offer.acceptance, None)
+    status = sync_or_fail(study)
+    running = "Keep `evalsite serve` running: it collects the work, pays for it and buys replacements."
+    result = {"slug": study.slug, "offer": shapes.Offer(offer).data} | asdict(status)
+    report(args, result, f"Published to {offer.destination}.\n{describe(status)}\n{running}")
