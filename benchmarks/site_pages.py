@@ -1,6 +1,6 @@
 """Time every page and API route on a study of 1,000 items and on one of 100,000.
 
-    python benchmarks/site_pages.py
+    python -m benchmarks.site_pages
 
 Both studies are 90% done, by simulated raters whose number grows with the study, and each has a draft copy.
 The targets: no page needs more queries on the large study, and none takes more than three times as long.
@@ -17,11 +17,17 @@ import time
 from pathlib import Path
 from random import Random
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
 MOST_SLOWDOWN = 3
 ASSIGNMENTS_PER_RATER = 6
-WHOLE_FILES = (".zip", ".csv", "bundle/", "report/files/", "/file/", "exports/<int:job_id>/")
+WHOLE_FILES = (
+    ".zip",
+    ".csv",
+    "bundle/",
+    "payment-sheet/",
+    "report/files/",
+    "/file/",
+    "exports/<int:job_id>/",
+)
 
 
 def simulated_study(folder, owner, items):
@@ -30,7 +36,17 @@ def simulated_study(folder, owner, items):
     from django.utils import timezone
 
     from annotations.domain.raters import invite_raters
-    from annotations.models import Assignment, Decision, ProblemReport, Rater, Rating
+    from annotations.models import (
+        Assignment,
+        Campaign,
+        Decision,
+        Entry,
+        ProblemReport,
+        Rater,
+        Rating,
+        Study,
+        Submission,
+    )
     from tests.support.studies import NONSENSE, item_rows, make_study
 
     random, now = Random(0), timezone.now()
@@ -79,6 +95,20 @@ def simulated_study(folder, owner, items):
         study.valid_count = study.submitted_count = len(assignments)
         study.save()
     invite_raters(study, [f"panel-{n}" for n in range(count // 2)])
+    with transaction.atomic():
+        Study.objects.filter(pk=study.pk).update(market="panel")
+        campaign = Campaign.objects.create(study=study, currency="USD", reward=25, place_cost=25, cap=10**7)
+        paid = Submission.objects.bulk_create(
+            Submission(
+                campaign=campaign, rater=each.rater, remote_id=each.pk, status="paid", cost=25, ended_at=now
+            )
+            for each in assignments
+        )
+        Entry.objects.bulk_create(
+            Entry(campaign=campaign, key=each.pk, action="pay", submission=each, state="done", paid=25)
+            for each in paid
+        )
+    study.refresh_from_db()
     return study
 
 
@@ -95,9 +125,20 @@ def addresses(study, owner):
     last = study.assignments.latest("pk").pk
     values = {"slug": study.slug, "name": "r0001", "index": 0, "number": 1, "part": "task"}
     found = {}
-    for route in (route for route in routes() if "studies/<slug:slug>/" in route):
+    asks_a_marketplace = ("offer/", "<slug:market>/")
+    for route in (
+        route
+        for route in routes()
+        if "studies/<slug:slug>/" in route and not route.endswith(asks_a_marketplace)
+    ):
         known = values | ({"part": "questions"} if "index" in route else {})
-        row = last if "assignments" in route else job.pk
+        row = (
+            last
+            if "assignments" in route
+            else study.campaign.submissions.last().pk
+            if "submissions" in route
+            else job.pk
+        )
         found[route] = "/" + re.sub(r"<\w+:(\w+)>", lambda match: str(known.get(match[1], row)), route)  # noqa: B023
     site, api, draft = (
         f"/studies/{study.slug}/",
@@ -106,8 +147,8 @@ def addresses(study, owner):
     )
     return found | {
         "home": "/",
-        "rater: welcome": f"/s/{study.slug}/",
-        "rater: task": f"/s/{study.slug}/",
+        "rater: welcome": f"/s/{study.slug}/?id=newcomer",
+        "rater: task": f"/s/{study.slug}/?id=starter",
         "items, last page": f"{site}items/?after={study.item_count - 50}",
         "items, by id": f"{site}items/?id={study.item_count}",
         "items of a control": f"{site}items/?control=nonsense",
@@ -169,7 +210,7 @@ def main():
         for name in small:
             urls, whole_file = (small[name], large[name]), name.endswith(WHOLE_FILES)
             for url in urls if name == "rater: task" else ():
-                client.post(url)
+                client.post(client.get(url)["Location"])
             if result := measure(client, urls, 1 if whole_file else 11):
                 (before, after), (few, many) = result
                 label = name.replace("studies/<slug:slug>", "…") + (" (file)" if whole_file else "")

@@ -96,7 +96,7 @@ def _payment_rows(study: Study) -> Iterator[list[object]]:
         .filter(tasks__gt=0)
         .order_by("number")
     ):
-        about = [rater.name, rater.invited_as, None, "to pay", rater.tasks, rater.valid, None]
+        about: list[object] = [rater.name, rater.invited_as, None, "to pay", rater.tasks, rater.valid, None]
         yield about + money_cells(rater.tasks * cents(pay.reward), 0)
     if not study.market:
         return

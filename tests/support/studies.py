@@ -4,7 +4,6 @@ import csv
 import json
 from collections import defaultdict
 
-from annotations.domain.studies import create_from_file
 from tests.needs import shared_data
 
 QUALITY = {
@@ -88,6 +87,8 @@ def write_study(folder, *, rows=None, sources=4, nonsense=6, **definition):
 
 
 def make_study(folder, owner=None, **definition):
+    from annotations.domain.studies import create_from_file  # The rest of this module needs no Django.
+
     return create_from_file(write_study(folder, **definition), owner)[0]
 
 

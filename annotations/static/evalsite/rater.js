@@ -70,7 +70,7 @@ function improve(form) {
     const wrong = form.querySelector(".error:not([hidden])")?.closest(".block");
     const first = wrong ?? blocks().find((block) => !isAnswered(block));
     if (wrong) focusOn(wrong);
-    else if (first && matchMedia("(pointer: fine)").matches) controlOf(first).focus({ preventScroll: true });
+    else if (first && matchMedia("(pointer: fine)").matches) controlOf(first)?.focus({ preventScroll: true });
   });
 }
 
