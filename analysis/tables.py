@@ -18,6 +18,7 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _XLSX_SUFFIXES = (".xlsx", ".xlsm")
 _COMMA_NUMBER = re.compile(r"(?:[+-]?\d+(?:,\d+)?(?:[eE][+-]?\d+)?)?")
 _CHUNK_ROWS = 500
+_TEXT_HEADERS = {"text", "sentence", "utterance", "tweet", "prompt", "source", "hypothesis", "translation"}
 
 
 def read_table(path: Path, *, name: str | None = None) -> pd.DataFrame:
@@ -113,9 +114,13 @@ def _header_position(sample: list[list[str]], separator: str | None) -> int:
         set_apart = 0 in counts[position:first_full] and not _is_header_of(sample, position)
         if position == first_full or not (narrow or set_apart):
             break
-    wider_below = any(_filled(row[len(sample[position]) :]) for row in sample[position:])
-    if separator and wider_below and len(sample[used[0]]) == 1 and used[1:2] == [used[0] + 1]:
-        return used[0]  # Not a title above a table, but one column of sentences with commas in them.
+    first = used[0]
+    if separator and len(sample[first]) == 1:
+        # Not a title above a table, but one column of sentences with commas in them.
+        named = header_key(sample[first][0]) in _TEXT_HEADERS
+        wider_below = any(_filled(row[len(sample[position]) :]) for row in sample[position:])
+        if named or (wider_below and used[1:2] == [first + 1]):
+            return first
     return position
 
 
@@ -139,6 +144,8 @@ def _columns(
                     raise InputError(
                         f"{name}, row {number}: {len(row)} cells, but the header has {width}. "
                         "A cell that contains the separator needs quotation marks around it."
+                        + " A single column of sentences needs none in a file named .tsv."
+                        * (width == 1)
                     )
                 if len(row) < shortest[0] and _filled(row):
                     shortest = (len(row), number)

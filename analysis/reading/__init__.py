@@ -16,7 +16,7 @@ from analysis.reading.long import long_layout
 from analysis.reading.mturk import is_mturk, mturk_layout
 from analysis.reading.options import Options
 from analysis.reading.roles import identify, split_items
-from analysis.reading.sheet import Cells, Floats, Sheet, group_codes, is_constant_within, joined
+from analysis.reading.sheet import Cells, Floats, Mask, Sheet, group_codes, is_constant_within, joined
 from analysis.reading.wide import wide_layout
 from analysis.tables import read_table
 
@@ -50,6 +50,8 @@ def ratings_from_table(frame: pd.DataFrame, *, name: str = "the table", **option
     names = identify(sheet, layout.roles, counted, answered)
     if chosen.by:
         split_items(sheet, names, chosen.by, counted)
+    if "set" not in layout.roles:  # An item is met again in each set that holds it.
+        _note_repeats(sheet, names, answered)
     index = pd.RangeIndex(len(sheet))
     rows = pd.DataFrame(_row_columns(layout, names, chosen), index=index)
     roles = {role: column for role, column in layout.roles.items() if role in rows or role == "text"}
@@ -89,6 +91,19 @@ def _layout(sheet: Sheet, options: Options) -> Layout:
     if options.wide:
         return wide_layout(sheet, options)
     return mturk_layout(sheet, options) if is_mturk(sheet) else long_layout(sheet, options)
+
+
+def _note_repeats(sheet: Sheet, names: dict[str, Cells], answered: Mask) -> None:
+    """Rows pasted twice, and different items under one name, both look like repeated ratings."""
+    ratings = group_codes(names["rater"].codes[answered], names["item"].codes[answered])
+    repeated = pd.Index(ratings).duplicated()
+    if repeated.any():
+        sheet.notes.append(
+            f"A rater rates the same item again in {repeated.sum():,} of the rows, first in row "
+            f"{sheet.frame.index[answered][int(repeated.argmax())]}. Each counts as a rating, but agreement and "
+            "the default test merge a rater's repeats. If the rows are copies, remove them; if the items "
+            "differ, name the column that tells them apart with --item."
+        )
 
 
 def _row_columns(layout: Layout, names: dict[str, Cells], options: Options) -> dict[str, Any]:

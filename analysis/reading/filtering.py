@@ -28,6 +28,8 @@ def read_answers(layout: Layout, options: Options) -> list[Answers]:
     """An answer gets the first reason that applies: its row's, the table's, filtered, abstained, blank."""
     sheet = layout.sheet
     lower = _questions_named(layout, options.lower_is_better, "--lower-is-better")
+    for column in sorted(lower - set(layout.questions)):
+        sheet.notes.append(f'--lower-is-better has no effect on "{column}", which is not a question here.')
     labels = _questions_named(layout, options.labels, "--labels")
     row_reasons = no_reasons(len(sheet)) if layout.reasons is None else layout.reasons
     failing = _failing_rows(layout, options)

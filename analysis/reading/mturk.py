@@ -5,13 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from analysis.cells import cell_text, header_key, loose_key
 from analysis.reading.layout import Layout, add_reason, no_reasons
 from analysis.reading.options import Options
-from analysis.reading.questions import MOST_LABELS
 from analysis.reading.roles import USUAL_NAMES, find_roles
 from analysis.reading.sheet import Sheet
 
@@ -193,8 +191,4 @@ def _chosen(answers: list[Any]) -> list[str]:
 
 
 def _is_analysable(sheet: Sheet, column: str) -> bool:
-    cells = sheet.cells(column)
-    if sheet.is_mostly_numbers(column):
-        return True
-    distinct, given = len(cells.values), int(np.count_nonzero(cells.filled))
-    return 1 < distinct <= min(MOST_LABELS, given / 2)
+    return sheet.is_mostly_numbers(column) or sheet.cells(column).are_labels

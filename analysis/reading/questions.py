@@ -11,6 +11,7 @@ from analysis.cells import header_key, loose_key
 from analysis.ratings import Kind
 from analysis.reading.options import Options
 from analysis.reading.sheet import (
+    MOST_LABELS,
     Cells,
     Codes,
     Mask,
@@ -29,14 +30,13 @@ _BOOKKEEPING = re.compile(
 )
 _EVIDENCE_ROWS = 10
 """A column is taken to describe items or raters once this many repeats all agree with the first."""
-MOST_LABELS = 30
 
 
 def find_questions(sheet: Sheet, roles: Mapping[str, str], taken: Collection[str]) -> list[str]:
     """Choose the columns of numbers that are not ids or times and do not just describe the item or rater."""
     free = [column for column in sheet.columns if column not in taken and column not in roles.values()]
     numeric = [column for column in free if not _is_bookkeeping(column) and sheet.is_mostly_numbers(column)]
-    varying = _varying(sheet, numeric, roles)
+    varying = _varying(sheet, numeric, roles) if len(numeric) > 1 else numeric
     scores = [column for column in varying if loose_key(column) in map(loose_key, _SCORE_NAMES)]
     label = sheet.find(_LABEL_NAMES, skip=set(sheet.columns) - set(free))
     if not varying and label:
@@ -45,7 +45,8 @@ def find_questions(sheet: Sheet, roles: Mapping[str, str], taken: Collection[str
         questions = [label]  # Whatever else has numbers, the column called "score" is the one to judge.
     else:
         questions = scores or varying or numeric
-    if others := [column for column in numeric if column not in questions]:
+    worded = _varying(sheet, [c for c in free if c not in numeric and _holds_labels(sheet, c)], roles)
+    if others := [column for column in (*numeric, *worded) if column not in questions]:
         sheet.notes.append(
             f"Not taken as questions: {', '.join(others)}. To analyse one, name it with --score."
         )
@@ -56,8 +57,15 @@ def _is_bookkeeping(column: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch(header_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))))
 
 
+def _holds_labels(sheet: Sheet, column: str) -> bool:
+    """A few words that recur, such as "good" and "bad", may be answers."""
+    if _is_bookkeeping(column) or loose_key(column) in _CRITERION_NAMES:
+        return False
+    return sheet.cells(column).are_labels
+
+
 def _varying(sheet: Sheet, columns: list[str], roles: Mapping[str, str]) -> list[str]:
-    if len(columns) < 2:
+    if not columns:
         return columns
     item = [role for role in ("item", "system", "source", "document", "text") if role in roles]
     for parts in filter(None, (item if item != ["system"] else [], ["rater"])):
@@ -67,11 +75,14 @@ def _varying(sheet: Sheet, columns: list[str], roles: Mapping[str, str]) -> list
 
 
 def _describes(sheet: Sheet, column: str, groups: Codes) -> bool:
-    numbers = sheet.numbers(column)[0]
-    given = ~np.isnan(numbers)
+    if sheet.is_mostly_numbers(column):
+        values = sheet.numbers(column)[0]
+    else:
+        values = np.where(sheet.cells(column).filled, sheet.cells(column).codes, np.nan)
+    given = ~np.isnan(values)
     groups = group_codes(groups[given])
     repeats = len(groups) - groups.max(initial=-1) - 1
-    return bool(repeats >= _EVIDENCE_ROWS) and is_constant_within(numbers[given], groups)
+    return bool(repeats >= _EVIDENCE_ROWS) and is_constant_within(values[given], groups)
 
 
 def find_kind(sheet: Sheet, column: str, ignored: Mask) -> Kind:

@@ -21,6 +21,8 @@ Codes = NDArray[np.integer[Any]]
 NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "none"})
 """How R, Python and spreadsheets write a missing number."""
 
+MOST_LABELS = 30
+
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -51,6 +53,11 @@ class Cells:
     @property
     def filled(self) -> Mask:
         return self.codes >= 0
+
+    @property
+    def are_labels(self) -> bool:
+        """Whether a few values recur, as categories do and free text does not."""
+        return 1 < len(self.values) <= min(MOST_LABELS, int(np.count_nonzero(self.filled)) / 2)
 
     def where(self, verdicts: Iterable[bool]) -> Mask:
         """Spread one verdict for each of `values` over the rows. A blank is False."""

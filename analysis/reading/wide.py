@@ -13,6 +13,7 @@ from analysis.reading.sheet import Cells, Sheet
 
 _QUESTION = "score"
 _ITEM_NAMES = (*USUAL_NAMES["item"], "target", "subject", "subject_id", "case", "patient", "task", "id")
+_RATER_NAMES = ("rater", "rater_id", "worker_id", "annotator_id")
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "median", "sd", "majority"}
 
 
@@ -21,6 +22,11 @@ def wide_layout(sheet: Sheet, options: Options) -> Layout:
         raise sheet.error("--wide takes the raters from the header, so it cannot be used with --rater.")
     usual = {role: USUAL_NAMES[role] for role in ("system", "source", "text")} | {"item": _ITEM_NAMES}
     roles = find_roles(sheet, replace(options, labels=()), usual)
+    if not options.score and (column := sheet.find(_RATER_NAMES, skip=roles.values())):
+        raise sheet.error(
+            f'"{column}" seems to say who rated each row, so leave out --wide. '
+            "If each rater does have a column, name those with --score."
+        )
     if "item" not in roles and options.item is None and _first_column_names_items(sheet, roles, options):
         roles["item"] = sheet.columns[0]
     raters = [sheet.require(name, "--score") for name in options.score] or _rater_columns(

@@ -41,7 +41,11 @@ def overall(analysis: Analysis) -> list[str]:
     if not analysis.raters:
         return []
     sentences = []
-    fixed = [result for result in analysis.questions.values() if result.method and result.method.raters_fixed]
+    fixed = [
+        result
+        for result in analysis.questions.values()
+        if result.method and result.method.raters_fixed and any(c.p is not None for c in result.comparisons)
+    ]
     if fixed:
         scope = "" if len(fixed) == len(analysis.questions) else f" about {listed([q.name for q in fixed])}"
         raters = max(result.raters for result in fixed)
@@ -94,7 +98,7 @@ def _finding(analysis: Analysis, result: QuestionResult) -> Finding:
     cautions = []
     if (losses := analysis.losses.get(result.name)) and losses.unequal:
         cautions.append(losses.note)
-    if len(result.components) > 1:
+    if result.method and len(result.components) > 1:
         groups = "; ".join(listed(group) for group in result.components[:6])
         more = "; and others" if len(result.components) > 6 else ""
         cautions.append(
@@ -133,6 +137,8 @@ def _description(result: QuestionResult, settings: Settings) -> list[str]:
         sentences = [f"The mean is {mean}, over {size}."]
     if len(result.systems) == 1:
         sentences.append(f"{result.systems[0].system} is the only {noun}, so there is nothing to compare.")
+    elif result.systems and len(result.raters_without_z) == result.raters:
+        sentences.append(f"No rater's answers vary, so the {noun}s cannot be ranked.")
     elif result.systems:
         sentences.append(f"There are too few usable ratings to rank the {noun}s.")
     return sentences
@@ -169,6 +175,8 @@ def _verdict(
 ) -> list[str]:
     noun, best, worst = wording.compared(settings), names[0], names[-1]
     differing = [pair for pair in pairs if pair.significant]
+    # The best system has the fewest errors, so it must not be said to score highest on them.
+    leads = "ranks first" if result.lower_is_better or result.kind is Kind.SPANS else "scores highest"
     if all(pair.p is None for pair in pairs):
         return [f"There are too few ratings to test whether the {noun}s differ."]
     if len(names) == 2:
@@ -183,14 +191,14 @@ def _verdict(
     if not differing:
         return [
             f"No two of the {len(names)} {noun}s differ significantly.",
-            f"{best} scores highest, but that may be chance. More ratings could still reveal differences.",
+            f"{best} {leads}, but that may be chance. More ratings could still reveal differences.",
         ]
     level_with_best = [pair.b for pair in pairs if pair.a == best and not pair.significant]
     worst_is_clear = all(pair.significant for pair in pairs if pair.b == worst)
     if not level_with_best:
         sentences = [f"{best} is best: significantly better than every other {noun}."]
     else:
-        sentences = [f"{best} scores highest, but cannot be told apart from {listed(level_with_best, 4)}."]
+        sentences = [f"{best} {leads}, but cannot be told apart from {listed(level_with_best, 4)}."]
         others = [pair.b for pair in differing if pair.a == best]
         if others and not (worst_is_clear and others == [worst]):
             named = listed(others) if len(others) <= 3 else f"the other {len(others)} {noun}s"

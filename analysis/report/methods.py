@@ -32,6 +32,7 @@ def methods_paragraph(analysis: Analysis) -> str:
             f"A {noun}'s mean and z are means over its items of the item's mean, with z-scores taken for "
             "each rater and question by the sample standard deviation."
         )
+    sentences += _grouped({result.name: _without_z(result) for result in results})
     if settings.total is Total.SUM:
         sentences.append("Pairs of items were ordered by the sum of their z-scores.")
     if agreed := [_alpha(analysis, result) for result in results if result.agreement.alpha is not None]:
@@ -79,6 +80,15 @@ def _left_out(analysis: Analysis, result: QuestionResult) -> str:
     counts = losses.left_out if losses else {}
     parts = [f"{words} ({counts[reason]:,})" for reason, words in _LEFT_OUT.items() if counts.get(reason)]
     return f"We first left out {listed(parts, 99)}." if parts else ""
+
+
+def _without_z(result: QuestionResult) -> str:
+    if not (result.method and result.raters_without_z):
+        return ""
+    return (
+        f"The test and z-scores left out {len(result.raters_without_z):,} of "
+        f"{counted(result.raters, 'rater')}, whose answers did not vary."
+    )
 
 
 def _alpha(analysis: Analysis, result: QuestionResult) -> str:

@@ -277,3 +277,30 @@ GOOD = "rater,item,score / a,1,3 / a,2,4"
 def test_bad_input_names_the_file_the_place_and_the_cause(read, text, options, message):
     with pytest.raises(InputError, match=rf"r\.csv.*{message}"):
         read(text, **options)
+
+
+def test_a_raters_repeated_rows_are_counted_in_a_note(read):
+    rows = "rater,item,score / a,1,3 / b,1,4 / a,2,5"
+    assert not any("again" in note for note in read(rows).notes)
+    assert any("again in 2 of the rows, first in row 5" in n for n in read(f"{rows} / b,1,4 / a,2,1").notes)
+
+
+def test_answers_in_words_beside_scores_are_not_passed_over_in_silence(read):
+    rows = [
+        f"r{rater},{item},{(rater + item) % 5},{('bad', 'good')[(rater + item) % 2]},genre{item % 2}"
+        for rater in range(3)
+        for item in range(8)
+    ]
+    ratings = read(" / ".join(["rater,item,adequacy,fluency,genre", *rows]))
+    assert names(ratings) == ["adequacy"]
+    assert any(note.startswith("Not taken as questions: fluency. ") for note in ratings.notes)
+
+
+def test_lower_is_better_says_when_it_turns_nothing_around(read):
+    ratings = read("rater,item,score,ter / a,1,3,0.2 / a,2,4,0.1", metrics="ter", lower_is_better="ter")
+    assert any('no effect on "ter"' in note for note in ratings.notes)
+
+
+def test_wide_is_refused_for_a_table_with_a_column_of_raters(read):
+    with pytest.raises(InputError, match=r'"rater" seems to say who rated.*leave out --wide'):
+        read("rater,item,fluency,adequacy / a,1,3,4 / b,1,4,5", wide=True)

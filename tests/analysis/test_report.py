@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import replace
 from itertools import combinations
 
+import pandas as pd
 import pytest
 from lxml import etree, html
 
@@ -268,3 +269,36 @@ def test_a_new_report_removes_the_old_ones_files_and_no_others(tmp_path):
     renamed = {"other": replace(first.questions["fluency"], name="other")}
     write_report(replace(first, questions=renamed, losses={"other": Losses()}), tmp_path)
     assert sorted(path.name for path in tmp_path.glob("tables/*.csv")) == ["mine.csv", "other-systems.csv"]
+
+
+def rated(scores, **options):
+    """Analyse `{(rater, system): its scores for sources 0, 1, 2…}`."""
+    rows = [(*who, source, score) for who, given in scores.items() for source, score in enumerate(given)]
+    table = pd.DataFrame(rows, columns=["rater", "system", "source", "errors"])
+    return analyze(ratings_from_table(table, **options))
+
+
+def test_the_system_with_the_fewest_errors_is_not_said_to_score_highest():
+    scores = {("r", "A"): [1, 2, 4], ("r", "B"): [4, 1, 3], ("r", "C"): [2, 5, 2]}
+    assert "C scores highest" in conclusion(rated(scores))[0]
+    assert "A ranks first" in conclusion(rated(scores, lower_is_better="errors"))[0]
+
+
+def test_answers_that_never_vary_are_not_blamed_on_the_design():
+    said = " ".join(conclusion(rated({(rater, system): [3, 3, 3] for rater in "rs" for system in "AB"})))
+    assert "No rater's answers vary" in said
+    assert "does not link" not in said
+
+
+def test_many_raters_of_one_system_each_are_not_called_too_few():
+    scores = {(f"{system}{n}", system): [1, 2, 3 + n] for system in "AB" for n in range(6)}
+    said = " ".join(conclusion(rated(scores)))
+    assert "does not link" in said
+    assert "too few raters" not in said
+
+
+def test_the_methods_paragraph_owns_up_to_raters_without_z():
+    file = shared_data("ratings/rankme_likert.csv")
+    flat = (pd.read_csv(file).groupby("_worker_id")["naturalness"].nunique() == 1).sum()
+    paragraph = methods_paragraph(analyze(read_ratings(file, score="naturalness")))
+    assert f"left out {flat} of 16 raters, whose answers did not vary" in paragraph
