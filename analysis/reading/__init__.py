@@ -98,11 +98,12 @@ def _note_repeats(sheet: Sheet, names: dict[str, Cells], answered: Mask) -> None
     ratings = group_codes(names["rater"].codes[answered], names["item"].codes[answered])
     repeated = pd.Index(ratings).duplicated()
     if repeated.any():
+        first = sheet.frame.index[answered][int(repeated.argmax())]
         sheet.notes.append(
-            f"A rater rates the same item again in {repeated.sum():,} of the rows, first in row "
-            f"{sheet.frame.index[answered][int(repeated.argmax())]}. Each counts as a rating, but agreement and "
-            "the default test merge a rater's repeats. If the rows are copies, remove them; if the items "
-            "differ, name the column that tells them apart with --item."
+            f"A rater rates the same item again in {repeated.sum():,} of the rows, first in row {first}. "
+            "Each counts as a rating, but agreement and the default test merge a rater's repeats. If the "
+            "rows are copies, remove them; if the items differ, name the column that tells them apart "
+            "with --item."
         )
 
 
