@@ -97,7 +97,9 @@ def simulated_study(folder, owner, items):
     invite_raters(study, [f"panel-{n}" for n in range(count // 2)])
     with transaction.atomic():
         Study.objects.filter(pk=study.pk).update(market="panel")
-        campaign = Campaign.objects.create(study=study, currency="USD", reward=25, place_cost=25, cap=10**7)
+        campaign = Campaign.objects.create(
+            study=study, currency="USD", reward=25, place_cost=25, cap=10**7, sitting_tasks=5
+        )
         paid = Submission.objects.bulk_create(
             Submission(
                 campaign=campaign, rater=each.rater, remote_id=each.pk, status="paid", cost=25, ended_at=now

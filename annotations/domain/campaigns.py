@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import logging
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,7 +27,11 @@ from annotations.markets import MARKETS, market_of
 from annotations.markets.base import Marketplace
 from annotations.models import Campaign, Study, Submission
 
+logger = logging.getLogger(__name__)
+
 DEFAULT_CAP_OVER_QUOTE = 1.5
+UNANSWERED_TO_GIVE_UP = 5
+"""In a row. The marketplace is then taken to be down until the next sync."""
 SYNC_EVERY = timedelta(seconds=30)
 
 
@@ -45,8 +50,12 @@ class Offer:
     total: int
     cap: int
     already_reserved: int
-    hourly_pay: int
+    minutes: float
     balance: int | None
+
+    @property
+    def hourly_pay(self) -> int:
+        return round(self.reward * 60 / max(self.minutes, 0.01))
 
     @property
     def fees(self) -> int:
@@ -128,7 +137,7 @@ def make_offer(study: Study, market: str, *, production: bool = False) -> Offer:
         total=price.total,
         cap=cap,
         already_reserved=campaign.reserved,
-        hourly_pay=round(reward * 60 / max(minutes, 0.01)),
+        minutes=minutes,
         balance=price.balance,
     )
     _require_funds(offer)
@@ -156,8 +165,12 @@ def accept_offer(study: Study, offer: Offer, acceptance: str, author_id: int | N
         if study.wording != wording or study.market not in ("", offer.market):
             raise Conflict("The study has just been changed. Please look at the cost again.")
         terms = {
-            name: getattr(offer, name) for name in ("production", "currency", "reward", "place_cost", "cap")
+            name: getattr(offer, name)
+            for name in ("production", "currency", "reward", "place_cost", "cap", "minutes")
         }
+        terms["sitting_tasks"] = (
+            study.definition.pay.tasks_per_sitting if offer.market == "panel" else offer.tasks_per_place
+        )
         study.campaign, _ = Campaign.objects.update_or_create(
             study=study, defaults={"cap": offer.cap, "settled": False}, create_defaults=terms
         )
@@ -204,11 +217,12 @@ def sync(study: Study) -> list[str]:
 
 
 def _carry_out_open_entries(market: Marketplace, *, only_new: bool = False) -> None:
-    entries = ledger.open_entries(market.campaign).order_by("pk")
+    entries, unanswered = ledger.open_entries(market.campaign).order_by("pk"), 0
     for entry in entries.filter(state=ledger.State.RECORDED, note="") if only_new else entries:
-        if market.unreachable:
-            return
         _attempt(market, partial(market.ledger.carry_out, entry))
+        unanswered = unanswered + 1 if entry.state == ledger.State.SENT else 0
+        if unanswered == UNANSWERED_TO_GIVE_UP:
+            return
 
 
 def _attempt(market: Marketplace, step: Callable[[], bool | None]) -> bool | None:
@@ -216,8 +230,12 @@ def _attempt(market: Marketplace, step: Callable[[], bool | None]) -> bool | Non
         return step()
     except InputError as error:
         market.problems.append(str(error))
-        market.unreachable = isinstance(error, ledger.Unanswered)
-        return None
+    except (KeyError, TypeError, ValueError):
+        logger.exception("A sync of %s failed", market.study.slug)
+        market.problems.append(
+            f"{market.label} gave a reply that Evalsite cannot read. The log has the details."
+        )
+    return None
 
 
 @contextmanager

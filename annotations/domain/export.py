@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,7 +48,10 @@ class RatingsTable:
         self.everything = everything
         self.in_sets = self.definition.set_size > 1
         self.roles = ["text"] + ["system"] * study.has_systems + ["source"] * study.has_sources
-        self.exclusions = _exclusion_reasons(study) if everything else {}
+
+    @cached_property
+    def exclusions(self) -> dict[tuple[str, int], str]:
+        return _exclusion_reasons(self.study)
 
     @property
     def columns(self) -> list[str]:

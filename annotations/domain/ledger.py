@@ -85,7 +85,14 @@ def record(campaign: Campaign, key: str, action: str, *, reserve: int = 0, **fie
     if entry and entry.state != State.CANCELLED:
         return entry
     _reserve(campaign, reserve)
-    fresh = {"action": action, "reserved": reserve, "state": State.RECORDED, "note": "", **fields}
+    fresh = {
+        "action": action,
+        "reserved": reserve,
+        "state": State.RECORDED,
+        "note": "",
+        "sent_at": None,
+        **fields,
+    }
     return campaign.entries.update_or_create(key=key, defaults=fresh)[0]
 
 
@@ -177,7 +184,8 @@ class Ledger:
             # A marketplace also refuses what has already happened.
             result = action.find(entry) if action.repeatable else None
             if result is None:
-                self._move(entry, State.REFUSED)
+                # One that cannot be repeated was not on its way before either, so it will start afresh.
+                self._move(entry, State.REFUSED, sent_at=entry.sent_at if action.repeatable else None)
                 raise
         self.finish(entry, result or {})
 

@@ -124,4 +124,6 @@ def _payment_rows(study: Study) -> Iterator[list[object]]:
             each.valid,
             minutes,
         ]
-        yield about + money_cells(0 if unpaid else market.reward_for(each), bonuses.get(each.pk, 0))
+        yield about + money_cells(
+            0 if unpaid else market.reward_for(each, each.tasks), bonuses.get(each.pk, 0)
+        )

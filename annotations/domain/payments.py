@@ -14,7 +14,7 @@ from annotations.domain.money import cents
 from annotations.domain.review import Grounds
 from annotations.domain.submissions import verdict_key
 from annotations.markets import market_of
-from annotations.markets.base import Marketplace
+from annotations.markets.base import TIMED_OUT, Marketplace
 from annotations.models import Assignment, Entry, Study, Submission
 
 Status = Submission.Status
@@ -24,9 +24,11 @@ OUTCOMES = ("happened", "send", "cancel")
 
 def held_because(market: Marketplace, submission: Submission) -> str | None:
     """Why a waiting submission is not paid by itself yet, if it is not."""
+    if submission.ending == Submission.Ending.DECLINED:
+        return "They did not consent, and have been asked to return it."
     if not submission.ending:
         return "It was handed in without reaching the study's last page."
-    if submission.entries.filter(key__startswith="timed out:").exists():
+    if submission.entries.filter(key__startswith=TIMED_OUT).exists():
         return "Its tasks were already paid by bonus, after it timed out."
     review = timedelta(hours=market.study.definition.pay.review_hours)
     in_review = submission.ended_at is not None and timezone.now() < submission.ended_at + review
@@ -40,8 +42,7 @@ def pay_what_is_due(market: Marketplace) -> None:
     campaign = market.campaign
     for submission in campaign.submissions.filter(status=Status.WAITING).order_by("pk"):
         if not held_because(market, submission):
-            with booking(campaign):
-                ledger.record(campaign, verdict_key(submission), "pay", submission=submission)
+            market.record_pay(verdict_key(submission), "pay", submission, market.unreserved(submission), {})
 
 
 def decide(
@@ -82,6 +83,7 @@ def _record_verdict(
         _require_waiting(submission, action)
         if submission.status == Status.WAITING:
             about: ledger.Result = {"submission": submission, "author_id": author_id, "params": params}
+            about["reserve"] = market.unreserved(submission) if action == "pay" else 0
             if ledger.record(market.campaign, verdict_key(submission), action, **about).action != action:
                 raise Conflict(
                     f"This submission is already being {'rejected' if action == 'pay' else 'paid'}."

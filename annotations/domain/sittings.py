@@ -17,7 +17,7 @@ def has_room(study: Study, sitting: Submission) -> bool:
         return False
     if _pays_by_task(study) and not affordable(study.campaign):
         return False
-    return handed_in(sitting).count() < study.definition.pay.tasks_per_sitting
+    return handed_in(sitting).count() < study.campaign.sitting_tasks
 
 
 def _pays_by_task(study: Study) -> bool:
@@ -48,8 +48,17 @@ def end(sitting: Submission, ending: Submission.Ending) -> None:
 
 
 def after_hand_in(study: Study, assignment: Assignment) -> None:
-    """In a locked study. Work for a sitting that was returned or rejected is kept, but not used."""
-    withdrawn = [Submission.Status.RETURNED, Submission.Status.REJECTED]
-    Assignment.objects.filter(pk=assignment.pk, submission__status__in=withdrawn).update(
-        ruling=Assignment.Ruling.EXCLUDE
-    )
+    """In a locked study, square a task that arrives after its sitting was settled."""
+    sitting = Submission.objects.get(assignments=assignment)
+    if sitting.status in (Submission.Status.RETURNED, Submission.Status.REJECTED):
+        Assignment.objects.filter(pk=assignment.pk).update(ruling=Assignment.Ruling.EXCLUDE)
+    elif _pays_by_task(study) and sitting.status != Submission.Status.WORKING:
+        campaign = Campaign.objects.get(study=study)
+        sitting.cost += campaign.place_cost
+        if sitting.status == Submission.Status.PAID:
+            sitting.earned += campaign.reward
+            ledger.book(
+                campaign, campaign.entries.get(key=f"assignment:{assignment.pk}"), paid=campaign.place_cost
+            )
+            campaign.save(update_fields=["paid"])
+        sitting.save(update_fields=["cost", "earned"])

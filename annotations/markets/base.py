@@ -13,6 +13,8 @@ from annotations.models import Campaign, Entry, Submission
 
 T = TypeVar("T")
 
+TIMED_OUT = "timed out:"
+"""Starts the key of a bonus that stands in for a reward."""
 BACK_OFF_SECONDS = (0.2, 0.5, 1, 2, 4, 8)
 
 
@@ -68,7 +70,6 @@ class Marketplace(ABC):
         self.campaign, self.study = campaign, campaign.study
         self.problems: list[str] = []
         """What this run could not do, for the researcher."""
-        self.unreachable = False
         verdict = Action(self._send_verdict, self._find_verdict, done=self._after_verdict)
         self.ledger = Ledger(campaign, {"pay": verdict, "reject": verdict, **self.actions()})
 
@@ -106,8 +107,23 @@ class Marketplace(ABC):
         """The grounds on which the marketplace allows rejecting this. Raises Conflict if it allows none."""
         return {}
 
-    def reward_for(self, submission: Submission) -> int:
+    def reward_for(self, submission: Submission, tasks: int) -> int:
+        """What its rater gets, having handed in so many tasks."""
         return self.campaign.reward
+
+    def unreserved(self, submission: Submission) -> int:
+        """The part of its cost that no place has already counted against the cap."""
+        return 0
+
+    def record_pay(self, key: str, action: str, submission: Submission, reserve: int, params: Result) -> None:
+        """Record pay that is due. If the cap does not allow it, tell the researcher who is owed."""
+        try:
+            with ledger.booking(self.campaign):
+                ledger.record(
+                    self.campaign, key, action, reserve=reserve, submission=submission, params=params
+                )
+        except ledger.OverCap as error:
+            self.problems.append(f"{submission.rater.name} is owed pay. {error}")
 
     def bonus_cost(self, bonus: int) -> int:
         return bonus
@@ -121,12 +137,12 @@ class Marketplace(ABC):
         raise NotFound("There is no such study.")
 
     def way_out(self, sitting: Submission, ending: str) -> Exit | None:
-        """`ending` is a `Submission.Ending`, or `declined` for someone who does not consent."""
+        """`ending` is a `Submission.Ending`."""
         return None
 
     def observe(self, submission: Submission, status: str) -> None:
         """Within `booking`: take in a status that the marketplace shows."""
-        earns = self.reward_for(submission)
+        earns = self.reward_for(submission, submissions.handed_in(submission).count())
         submissions.observe(self.campaign, submission, status, earns=earns, frees=self.rejection_frees_money)
 
     def after_bonus(self, entry: Entry) -> None:
@@ -153,7 +169,10 @@ class Marketplace(ABC):
 
     def _after_verdict(self, entry: Entry) -> None:
         submission = Submission.objects.get(entries=entry)
-        earns, frees = self.reward_for(submission), self.rejection_frees_money
+        earns, frees = (
+            self.reward_for(submission, submissions.handed_in(submission).count()),
+            self.rejection_frees_money,
+        )
         submissions.conclude(
             self.campaign, submission, entry.result["status"], entry, earns=earns, frees=frees
         )

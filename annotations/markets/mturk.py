@@ -88,6 +88,18 @@ class MTurk(Marketplace):
 
     def publish(self) -> None:
         hit_type = self._hit_type()
+        # First what is free, which must go on when the cap or the balance stops the buying.
+        self._bar_stopped_workers()
+        hits = self.campaign.hits.select_related("task")
+        self._expire(hits.filter(task__free=0))
+        for hit in hits.filter(task__free__gt=0, expires_at__lt=timezone.now() + RENEW_WITHIN):
+            self._expire_at(hit, timezone.now() + LIFETIME)
+        try:
+            self._buy_replacements(list(hits.filter(task__free__gt=F("bought") - F("received"))))
+        finally:
+            self._make_missing_hits(hit_type)
+
+    def _make_missing_hits(self, hit_type: str) -> None:
         for task in list(self.study.tasks.filter(hit=None, free__gt=0).order_by("number")):
             layout = layout_for(self.study, task, Random(f"{self.study.definition.seed}:{task.number}"))
             cost = with_fee(self.campaign.reward, task.free)
@@ -106,12 +118,6 @@ class MTurk(Marketplace):
                 cost=cost,
                 **page,
             )
-        self._bar_stopped_workers()
-        hits = self.campaign.hits.select_related("task")
-        self._expire(hits.filter(task__free=0))
-        for hit in hits.filter(task__free__gt=0, expires_at__lt=timezone.now() + RENEW_WITHIN):
-            self._expire_at(hit, timezone.now() + LIFETIME)
-        self._buy_replacements(list(hits.filter(task__free__gt=F("bought") - F("received"))))
 
     def _buy_replacements(self, hits: list[Hit]) -> None:
         full, over_cap = [], None

@@ -49,7 +49,7 @@ class Panel(Marketplace):
         for sitting in working.filter(~Q(ending="") | Q(started_at__lt=timezone.now() - ABANDONED_AFTER)):
             with booking(self.campaign):
                 sitting.refresh_from_db()
-                sitting.cost = self.reward_for(sitting)
+                sitting.cost = self.reward_for(sitting, handed_in(sitting).count())
                 sitting.ending = sitting.ending or Submission.Ending.COMPLETE
                 self.observe(sitting, Submission.Status.WAITING)
         return working.exists()
@@ -63,8 +63,8 @@ class Panel(Marketplace):
     def status_of(self, submission: Submission) -> str:
         return submission.status
 
-    def reward_for(self, submission: Submission) -> int:
-        return self.campaign.reward * handed_in(submission).count()
+    def reward_for(self, submission: Submission, tasks: int) -> int:
+        return self.campaign.reward * tasks
 
     def arrive(self, query: Mapping[str, str]) -> Submission:
         panel_id = query.get(self.study.definition.panel.id_parameter, "").strip()

@@ -6,25 +6,24 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from django.db.models import Max, Sum
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from analysis.errors import InputError
-from annotations.domain import ledger
 from annotations.domain.errors import NotFound
 from annotations.domain.ledger import Action, Refused, Result, Unanswered, booking
-from annotations.domain.money import cents, money
+from annotations.domain.money import cents
 from annotations.domain.submissions import handed_in, rater_with_id
 from annotations.markets import prolific_rules as rules
-from annotations.markets.base import Exit, Marketplace, Price
+from annotations.markets.base import TIMED_OUT, Exit, Marketplace, Price
 from annotations.markets.prolific_client import Absent, call, pages, setting
-from annotations.markets.prolific_requests import LEADS_FROM, ProlificRequests
+from annotations.markets.prolific_places import SCREEN_OUT_SLOTS, ProlificPlaces
+from annotations.markets.prolific_requests import ProlificRequests, cost_of
 from annotations.markets.public_address import require_reachable
-from annotations.models import Entry, Submission
+from annotations.models import Submission
 
-Status = Submission.Status
+Status, Ending = Submission.Status, Submission.Ending
 
-SCREEN_OUT_SLOTS = 10
 # Someone whom Prolific has timed out may still be finishing.
 QUIET_BEFORE_PAYING_TIMED_OUT = timedelta(hours=1)
 _FINISH = "https://app.prolific.com/submissions/complete?cc="
@@ -51,12 +50,12 @@ class Prolific(Marketplace):
         return self.requests.actions(after_bonus=self.after_bonus)
 
     def price(self) -> Price:
-        definition = self.study.definition
-        rules.require_fair_pay(definition, self.requests.tasks, self.requests.minutes)
-        reward, screen_out = (
-            cents(definition.pay.reward) * self.requests.tasks,
-            self.requests.screen_out_reward,
-        )
+        definition, campaign = self.study.definition, self.campaign
+        # The size of a sitting is fixed at publishing, as its reward is.
+        tasks = campaign.sitting_tasks or min(definition.pay.tasks_per_sitting, self.study.task_count)
+        minutes = int(campaign.minutes or rules.sitting_minutes(definition, tasks))
+        rules.require_fair_pay(definition, tasks, minutes)
+        reward, screen_out = cents(definition.pay.reward) * tasks, self.requests.screen_out_reward
         if screen_out >= reward:
             raise InputError("The reward for failing the test must be below the reward for a sitting.")
         setting("PROLIFIC_PROJECT")
@@ -66,84 +65,15 @@ class Prolific(Marketplace):
             raise InputError(
                 f"The Prolific workspace pays in {wallet['currency_code']}. Set that currency under pay."
             )
-        places = definition.task.ratings * math.ceil(self.study.task_count / self.requests.tasks)
-        total = _cost(reward, places) + (_cost(screen_out, SCREEN_OUT_SLOTS) if screen_out else 0)
-        return Price(
-            places,
-            self.requests.tasks,
-            _cost(reward, 1),
-            total,
-            int(wallet["available_balance"]),
-            self.requests.minutes,
-        )
+        places = definition.task.ratings * math.ceil(self.study.task_count / tasks)
+        total = cost_of(reward, places) + (cost_of(screen_out, SCREEN_OUT_SLOTS) if screen_out else 0)
+        return Price(places, tasks, cost_of(reward, 1), total, int(wallet["available_balance"]), minutes)
 
     def publish(self) -> None:
-        if "id" not in self.campaign.remote:
-            places = self.study.definition.task.ratings * math.ceil(self._open_tasks() / self.requests.tasks)
-            slots = SCREEN_OUT_SLOTS if self.requests.screen_out_reward else 0
-            each = _cost(self.requests.screen_out_reward, 1) if slots else 0
-            reserve = _cost(self.campaign.reward, max(places, 1)) + (
-                _cost(self.requests.screen_out_reward, slots) if slots else 0
-            )
-            self.ledger.do(
-                ledger.LISTING,
-                "make study",
-                reserve=reserve,
-                places=max(places, 1),
-                slots=slots,
-                screen_out_cost=each,
-            )
-        try:
-            self._buy_what_is_missing()
-        finally:
-            self._recruit()
-
-    def _open_tasks(self) -> int:
-        return self.study.tasks.filter(free__gt=0).count()
-
-    def _recruit(self) -> None:
-        """Have Prolific send people only while there is a task for them, as each has to be paid."""
-        status, remote = call("GET", self.requests.path)["status"], self.campaign.remote
-        screened_out = self.campaign.submissions.filter(status=Status.SCREENED_OUT).count()
-        wanted = self._open_tasks() > 0 and (not remote["slots"] or screened_out < remote["slots"])
-        for step in ("PUBLISH", "START") if wanted else ("PAUSE",):
-            if status in LEADS_FROM[step]:
-                self._take_step(step)
-
-    def _buy_what_is_missing(self) -> None:
-        remote, sittings = self.campaign.remote, self.campaign.submissions
-        if remote["slots"] and sittings.filter(status=Status.SCREENED_OUT).count() >= remote["slots"]:
-            reserve = _cost(self.requests.screen_out_reward, SCREEN_OUT_SLOTS)
-            self.ledger.do(
-                f"slots:{remote['slots']}",
-                "set places",
-                reserve=reserve,
-                slots=remote["slots"] + SCREEN_OUT_SLOTS,
-            )
-        free = self.study.tasks.filter(free__gt=0).aggregate(
-            all=Sum("free", default=0), most=Max("free", default=0)
-        )
-        needed = max(math.ceil(free["all"] / self.requests.tasks), free["most"])
-        unspent = remote["places"] - sittings.filter(status__in=[Status.WAITING, Status.PAID]).count()
-        # Only more places reopen a study that was stopped.
-        stopped = needed and call("GET", self.requests.path)["status"] in ("COMPLETED", "AWAITING REVIEW")
-        more = max(needed - unspent, 1 if stopped else 0)
-        if more > 0:
-            affordable = (ledger.cap_of(self.campaign) - self.campaign.reserved) // self.campaign.place_cost
-            more = max(min(more, affordable), 1)
-            reserve = max(_cost(self.campaign.reward, more), more * self.campaign.place_cost)
-            self.ledger.do(
-                f"places:{remote['places']}", "set places", reserve=reserve, places=remote["places"] + more
-            )
+        ProlificPlaces(self.requests, self.ledger).recruit()
 
     def close(self) -> None:
-        step = "PAUSE" if self.study.state == "paused" else "STOP"
-        if "id" in self.campaign.remote and call("GET", self.requests.path)["status"] in LEADS_FROM[step]:
-            self._take_step(step)
-
-    def _take_step(self, step: str) -> None:
-        taken = self.campaign.entries.filter(action="steer study", state=Entry.State.DONE).count()
-        self.ledger.do(f"steer:{taken}:{step}", "steer study", step=step)
+        ProlificPlaces(self.requests, self.ledger).halt()
 
     def progress(self) -> bool:
         if "id" not in self.campaign.remote:
@@ -154,38 +84,42 @@ class Prolific(Marketplace):
             if known.get(listed["id"]) != status:
                 with booking(self.campaign):
                     sitting = self._sitting(listed["id"], listed["participant_id"], listed.get("started_at"))
-                    if status == Status.SCREENED_OUT:
-                        sitting.cost = self.campaign.remote["screen_out_cost"]
-                        sitting.ending = Submission.Ending.SCREENED_OUT
+                    self._note_ending(sitting, status, listed.get("study_code"))
                     self.observe(sitting, status)
         unpaid = self._pay_timed_out_work()
         recruiting = call("GET", self.requests.path)["status"] in ("ACTIVE", "PUBLISHING")
         return recruiting or unpaid or self.campaign.submissions.filter(status=Status.WORKING).exists()
 
+    def _note_ending(self, sitting: Submission, status: str, code: str | None) -> None:
+        if status == Status.SCREENED_OUT:
+            sitting.cost, sitting.ending = self.campaign.remote["screen_out_cost"], Ending.SCREENED_OUT
+        elif status == Status.WAITING and not sitting.ending:
+            if handed_in(sitting).count() >= self.campaign.sitting_tasks:  # Only the last page was missed.
+                sitting.ending, sitting.ended_at = Ending.COMPLETE, timezone.now()
+            elif code == self.requests.code(Ending.DECLINED):
+                sitting.ending = Ending.DECLINED
+
     def _pay_timed_out_work(self) -> bool:
         """Prolific pays nothing for a sitting that timed out, so its finished tasks are paid by bonus."""
-        unpaid = False
-        timed_out = self.campaign.submissions.filter(status=Status.TIMED_OUT, entries=None)
+        campaign, unpaid = self.campaign, False
+        timed_out = campaign.submissions.filter(status=Status.TIMED_OUT)
         for sitting in timed_out.annotate(last=Max("assignments__submitted_at")).filter(last__isnull=False):
-            unpaid = True
-            if timezone.now() - sitting.last > QUIET_BEFORE_PAYING_TIMED_OUT:
-                owed = handed_in(sitting).count() * self.campaign.reward // self.requests.tasks
-                params = {"amount": owed, "reason": "For the tasks finished before the time ran out."}
-                try:
-                    with booking(self.campaign):
-                        ledger.record(
-                            self.campaign,
-                            f"timed out:{sitting.pk}",
-                            "bonus",
-                            reserve=self.bonus_cost(owed),
-                            submission=sitting,
-                            params=params,
-                        )
-                except ledger.OverCap as error:
-                    self.problems.append(
-                        f"{sitting.rater.name} is owed {money(owed, self.campaign.currency)}. {error}"
-                    )
+            tasks = handed_in(sitting).count()
+            earlier = sitting.entries.filter(key__startswith=TIMED_OUT).values_list("params", flat=True)
+            owed = tasks * campaign.reward // campaign.sitting_tasks - sum(each["amount"] for each in earlier)
+            unpaid |= owed > 0
+            if owed > 0 and timezone.now() - sitting.last > QUIET_BEFORE_PAYING_TIMED_OUT:
+                params = {"amount": owed, "reason": "For the tasks finished when the time ran out."}
+                self.record_pay(
+                    f"{TIMED_OUT}{sitting.pk}:{tasks}", "bonus", sitting, self.bonus_cost(owed), params
+                )
         return unpaid
+
+    def unreserved(self, submission: Submission) -> int:
+        """Someone can finish after their place has gone to another, and then no place pays for them."""
+        paying = Q(status=Status.PAID) | Q(status=Status.WAITING, entries__action="pay")
+        others = self.campaign.submissions.filter(paying).exclude(pk=submission.pk).distinct()
+        return submission.cost if others.count() >= self.campaign.remote["places"] else 0
 
     def _sitting(self, session: str, participant: str, started: str | None) -> Submission:
         if sitting := self.campaign.submissions.filter(remote_id=session).first():
@@ -232,7 +166,7 @@ class Prolific(Marketplace):
         call("POST", f"submissions/{submission.remote_id}/transition/", {"action": "APPROVE"})
 
     def review(self, submission: Submission) -> Result:
-        return rules.grounds_for_rejection(submission, self.requests.tasks, self.requests.minutes)
+        return rules.grounds_for_rejection(submission, self.campaign.sitting_tasks, self.campaign.minutes)
 
     def reject(self, submission: Submission, params: Result) -> None:
         # Prolific wants 100 characters or more.
@@ -244,7 +178,7 @@ class Prolific(Marketplace):
     def status_of(self, submission: Submission) -> str:
         return _STATUS.get(call("GET", f"submissions/{submission.remote_id}/")["status"], Status.WORKING)
 
-    def reward_for(self, submission: Submission) -> int:
+    def reward_for(self, submission: Submission, tasks: int) -> int:
         paid_less = (
             submission.ending == Submission.Ending.SCREENED_OUT
             and submission.cost != self.campaign.place_cost
@@ -254,9 +188,3 @@ class Prolific(Marketplace):
     def bonus_cost(self, bonus: int) -> int:
         """An estimate. Prolific names the exact sum before it is paid, and the cap is checked again."""
         return math.ceil(bonus * self.campaign.place_cost / self.campaign.reward)
-
-
-def _cost(reward: int, places: int) -> int:
-    """With Prolific's fee and any VAT, which only Prolific knows."""
-    body = {"reward": reward, "total_available_places": places}
-    return math.ceil(float(call("POST", "study-cost-calculator/", body)["total_cost"]))

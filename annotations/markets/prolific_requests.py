@@ -4,14 +4,12 @@ import html
 import math
 import re
 from collections.abc import Callable, Mapping
-from functools import cached_property
 
 from django.utils.crypto import salted_hmac
 
 from annotations.domain.addresses import rater_link
 from annotations.domain.ledger import Action, Refused, Result
 from annotations.domain.money import amount, cents, money
-from annotations.markets import prolific_rules as rules
 from annotations.markets.prolific_client import call, pages, setting
 from annotations.models import Campaign, Entry, Submission
 
@@ -32,22 +30,11 @@ class ProlificRequests:
         return {
             "make study": Action(self._make_study, self._find_study, buys=True, done=self._remember),
             "set places": Action(self._patch, self._find_patch, buys=True, done=self._remember),
-            "steer study": Action(self._steer, self._find_steering),
+            "steer study": Action(self._steer, self._find_steering, done=self._after_steering),
             "bonus": Action(
                 self._bonus, self._find_bonus, repeatable=False, prepare=self._set_up_bonus, done=after_bonus
             ),
         }
-
-    @cached_property
-    def tasks(self) -> int:
-        """In a sitting. Fixed at publishing, as the reward is."""
-        if self.campaign.pk:
-            return self.campaign.reward // cents(self.study.definition.pay.reward)
-        return min(self.study.definition.pay.tasks_per_sitting, self.study.task_count)
-
-    @property
-    def minutes(self) -> int:
-        return math.ceil(rules.sitting_minutes(self.study.definition, self.tasks) - 1e-9)
 
     @property
     def screen_out_reward(self) -> int:
@@ -75,7 +62,10 @@ class ProlificRequests:
         codes = {
             Submission.Ending.COMPLETE: ("COMPLETED", review),
             Submission.Ending.SCREENED_OUT: ("FIXED_SCREENOUT", fixed) if slots else ("OTHER", review),
-            "declined": ("NO_CONSENT", {"action": "REQUEST_RETURN", "return_reason": "Did not consent."}),
+            Submission.Ending.DECLINED: (
+                "NO_CONSENT",
+                {"action": "REQUEST_RETURN", "return_reason": "Did not consent."},
+            ),
         }
         return [
             {"code": self.code(ending), "code_type": kind, "actions": [action]}
@@ -93,7 +83,7 @@ class ProlificRequests:
             "external_study_url": rater_link(self.study) + _PLACEHOLDERS,
             "prolific_id_option": "url_parameters",
             "total_available_places": entry.params["places"],
-            "estimated_completion_time": self.minutes,
+            "estimated_completion_time": int(self.campaign.minutes),
             "reward": self.campaign.reward,
             "completion_codes": self._completion_codes(entry.params["slots"]),
             "filters": [_filter(name, values) for name, values in definition.prolific.filters.items()],
@@ -132,6 +122,10 @@ class ProlificRequests:
     def _find_steering(self, entry: Entry) -> Result | None:
         return None if call("GET", self.path)["status"] in LEADS_FROM[entry.params["step"]] else {}
 
+    def _after_steering(self, entry: Entry) -> None:
+        if "skipped" not in entry.result:
+            self.campaign.remote["halted"] = entry.params["step"] in ("PAUSE", "STOP")
+
     def _bonuses_like(self, entry: Entry) -> int:
         assert entry.submission
         paid = call("GET", f"submissions/{entry.submission.remote_id}/").get("bonus_payments") or []
@@ -163,6 +157,12 @@ class ProlificRequests:
 
     def _find_bonus(self, entry: Entry) -> Result | None:
         return {} if self._bonuses_like(entry) > entry.params["before"] else None
+
+
+def cost_of(reward: int, places: int) -> int:
+    """With Prolific's fee and any VAT, which only Prolific knows."""
+    body = {"reward": reward, "total_available_places": places}
+    return math.ceil(float(call("POST", "study-cost-calculator/", body)["total_cost"]))
 
 
 def _filter(name: str, values: str) -> Result:

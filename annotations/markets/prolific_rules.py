@@ -1,5 +1,6 @@
 """Prolific's rules on pay and on rejections."""
 
+import math
 import statistics
 
 from django.db.models import Count, Q
@@ -17,14 +18,14 @@ SHORT_STUDY_MINUTES = 5
 MINUTES_PER_TEST_QUESTION = 0.15
 
 
-def sitting_minutes(definition: StudyDefinition, tasks: int) -> float:
+def sitting_minutes(definition: StudyDefinition, tasks: int) -> int:
     """The test and the practice are part of what a participant is paid for."""
     per_item = definition.task.expected_minutes / definition.task.items
     before = (
         len(definition.qualification.questions) * MINUTES_PER_TEST_QUESTION
         + len(definition.practice) * per_item
     )
-    return tasks * definition.task.expected_minutes + before
+    return math.ceil(tasks * definition.task.expected_minutes + before - 1e-9)
 
 
 def require_fair_pay(definition: StudyDefinition, tasks: int, minutes: int) -> None:

@@ -23,6 +23,8 @@ class Campaign(models.Model):
     currency = models.CharField(max_length=3)
     reward = models.IntegerField(help_text="What a rater gets for one place.")
     place_cost = models.IntegerField(help_text="What one place costs, with fees.")
+    sitting_tasks = models.IntegerField(default=0, help_text="The tasks that one participant does.")
+    minutes = models.FloatField(default=0, help_text="What raters were told that a place takes.")
     cap = models.BigIntegerField()
     reserved = models.BigIntegerField(default=0, help_text="The most that the ledger's entries can cost.")
     paid = models.BigIntegerField(default=0)
@@ -64,6 +66,7 @@ class Submission(models.Model):
     class Ending(models.TextChoices):
         NONE = ""
         COMPLETE = "complete"
+        DECLINED = "declined", "They did not consent"
         SCREENED_OUT = "screened out"
 
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="submissions")

@@ -84,7 +84,7 @@ def _show(pages: RaterPages, study: Study, rater: Rater | None) -> HttpResponse:
 
 def _welcome(pages: RaterPages, study: Study, rater: Rater | None, notice: str = "") -> HttpResponse:
     sitting = sittings.sitting_of(rater)
-    decline = market_of(study).way_out(sitting, "declined") if sitting else None
+    decline = market_of(study).way_out(sitting, Submission.Ending.DECLINED) if sitting else None
     return pages.welcome(
         ask_consent=raters.needs_consent(study, rater),
         notice=notice,

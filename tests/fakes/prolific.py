@@ -194,6 +194,7 @@ class FakeProlific(FakeService):
                 "participant_id": each["participant"],
                 "status": each["status"],
                 "started_at": each["started_at"],
+                "study_code": each.get("entered_code"),
             }
             for id, each in self.submissions.items()
             if each["study_id"] == study
@@ -263,7 +264,7 @@ class FakeProlific(FakeService):
         action = next(
             (each["actions"][0] for each in self.study["completion_codes"] if each["code"] == code), {}
         )
-        submission["status"] = "AWAITING REVIEW"
+        submission.update(status="AWAITING REVIEW", entered_code=code)
         if action.get("action") == "FIXED_SCREEN_OUT_PAYMENT":
             submission["status"] = "SCREENED OUT"
             self.wallet -= with_fee(action["fixed_screen_out_reward"])

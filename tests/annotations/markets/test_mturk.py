@@ -11,8 +11,9 @@ from annotations.definition.checks import patched
 from annotations.domain import payments, review
 from annotations.domain.campaigns import make_offer, studies_to_sync, sync
 from annotations.domain.export import RatingsTable, ratings_frame
+from annotations.domain.files import keep_file
 from annotations.domain.pay_records import campaign_status
-from annotations.domain.studies import edit_study, set_mode
+from annotations.domain.studies import add_items, edit_study, set_mode
 from annotations.markets.mturk_client import MTurkClient
 from annotations.models import Assignment, Campaign, Entry, Rater, Rating, Study, Submission
 from tests.support.crowd import PAY, hit_page, publish, work_on_hits
@@ -25,6 +26,7 @@ from tests.support.studies import (
     careless,
     item_rows,
     make_study,
+    write_rows,
 )
 
 START = Decimal("1000.00")
@@ -344,3 +346,14 @@ def test_what_workers_were_promised_cannot_be_edited(tmp_path, mturk):
     for patch in ({"pay": {"reward": "0.10"}}, {"mturk": {"approval_rate": 50}}, {"qualification": TEST}):
         with pytest.raises(InputError, match="fixed when the study was published"):
             edit_study(study, lambda old, patch=patch: patched(old, patch), None)
+
+
+def test_hits_are_kept_up_while_the_cap_stops_new_ones(tmp_path, mturk, later):
+    study = paid_study(tmp_path)
+    publish(study, "mturk")
+    add_items(study, "more.csv", keep_file(write_rows(tmp_path / "more.csv", item_rows(8, first=9))), None)
+    mturk.days_later = 8
+    later(8 * 24 * 60)
+
+    assert "spending cap" in sync(study)[0]
+    assert len(work_on_hits(mturk, "AONE")) == 3

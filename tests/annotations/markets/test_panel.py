@@ -112,3 +112,19 @@ def test_raters_with_personal_links_are_on_the_sheet_too(tmp_path, owner, site):
     ScriptedRater(f"/s/study/{ana.key}/").do_all()
 
     assert sheet(site) == [("ana", "2", "2", "0", "0.8")]
+
+
+def test_a_task_handed_in_after_its_sitting_was_closed_reaches_the_ledger_too(
+    tmp_path, public, owner, site, later
+):
+    study = make_study(tmp_path, owner, pay=PAY)
+    publish(study, "panel")
+    rater = arrive("/s/study/?id=ana")
+    rater.do_task()
+    rater.start()
+    later(25 * 60)
+    sync(study)
+
+    rater.hand_in()
+
+    assert sheet(site) == [("ana", "2", "2", "0", "0.8")] and str(campaign_status(study).paid) == "0.80"

@@ -8,12 +8,22 @@ from analysis.errors import InputError
 from annotations.definition.checks import patched
 from annotations.domain import payments, review
 from annotations.domain.campaigns import make_offer, sync
+from annotations.domain.files import keep_file
 from annotations.domain.pay_records import campaign_status
-from annotations.domain.studies import edit_study, set_mode
+from annotations.domain.studies import add_items, edit_study, set_mode
 from annotations.models import Assignment, Campaign, Entry, Rater, Study, Submission
 from tests.fakes.tunnel import HOST
 from tests.support.crowd import arrive, completion_code, do_sitting, publish
-from tests.support.studies import NONSENSE, RIGHT_ANSWERS, TEST, careless, make_study
+from tests.support.studies import (
+    NONSENSE,
+    RIGHT_ANSWERS,
+    TEST,
+    careful,
+    careless,
+    item_rows,
+    make_study,
+    write_rows,
+)
 
 START = 100_000
 PAY = {"reward": "0.45", "tasks_per_sitting": 2, "cap": "200"}
@@ -323,3 +333,130 @@ def test_settings_that_prolific_refuses_can_be_put_right(tmp_path, prolific):
 
     assert sync(study) == [] and prolific.has_place
     assert campaign_status(study).reserved == Decimal("1.20")
+
+
+def bonus(study, submission, reason="Thorough", amount="0.75"):
+    payments.decide(study, sitting(submission), "bonus", None, reason=reason, typed_amount=amount)
+    return sync(study)
+
+
+def test_a_bonus_that_was_cancelled_can_be_asked_for_again(tmp_path, prolific):
+    study = published(tmp_path)
+    submission = do_sitting(prolific)
+    prolific.fault = lambda name, changes: "lose request" if name == "pay_bonus" else None
+    bonus(study, submission)
+    prolific.fault = lambda name, changes: None
+
+    payments.resolve(study, Entry.objects.get(state="unclear"), "cancel")
+
+    assert bonus(study, submission) == [] and submission["bonus_payments"] == [75]
+    assert_ledger_matches(study, prolific)
+
+
+def test_two_equal_bonuses_that_waited_for_funds_are_both_paid(tmp_path, prolific):
+    study = published(tmp_path)
+    submission = do_sitting(prolific)
+    sync(study)
+    funds, prolific.wallet = prolific.wallet, 0
+    assert (
+        bonus(study, submission, "One") == bonus(study, submission, "Two") == ["Prolific: Not enough funds"]
+    )
+
+    prolific.wallet = funds
+
+    assert sync(study) == [] and submission["bonus_payments"] == [75, 75]
+    assert_ledger_matches(study, prolific)
+
+
+@pytest.mark.parametrize("status", ["PAUSED", "COMPLETED"])
+def test_a_halt_on_prolifics_own_site_is_followed_and_not_undone(tmp_path, prolific, status):
+    study = published(tmp_path)
+    prolific.study["status"] = status
+
+    for _ in range(2):
+        sync(study)
+
+    assert (prolific.study["status"], prolific.study["total_available_places"]) == (status, 2)
+    assert Study.objects.get().state == "paused"
+    set_mode(study, Study.Mode.OPEN)
+    assert sync(study) == [] and prolific.has_place
+
+
+def test_someone_who_finishes_after_losing_their_place_is_not_paid_past_the_cap(tmp_path, prolific):
+    study = published(tmp_path, {"cap": "2.40"})
+    late, link = prolific.enter()
+    late["status"] = "TIMED-OUT"
+    for _ in range(2):
+        do_sitting(prolific)
+    sync(study)
+    rater = arrive(link)
+    rater.get()
+
+    prolific.complete(late, completion_code(rater))
+
+    assert "is owed pay. The spending cap is 2.40 USD" in sync(study)[0]
+    assert START - prolific.wallet == 240
+
+
+def test_a_sitting_keeps_the_size_and_the_length_that_were_listed(tmp_path, prolific):
+    controls = [NONSENSE | {"attention_check": True}]
+    pay = {"tasks_per_sitting": 5, "review_hours": 1}
+    study = published(tmp_path, pay, sources=4, controls=controls, task={"expected_minutes": 3})
+    add_items(study, "more.csv", keep_file(write_rows(tmp_path / "more.csv", item_rows(10, first=9))), None)
+    edit_study(study, lambda old: patched(old, {"task": {"expected_minutes": 2}}), None)
+    submission, link = prolific.enter()
+    rater = arrive(link)
+    rater.do_task(careless)
+
+    assert rater.do_all() == 1
+    prolific.complete(submission, completion_code(rater))
+    sync(study)
+    with pytest.raises(InputError, match="give no ground"):
+        payments.decide(study, sitting(submission), "reject", None, reason="One failed check.")
+
+
+def test_a_missing_code_is_paid_and_declining_is_no_ground_for_rejection(tmp_path, prolific):
+    study = published(tmp_path)
+    (finished, link), (declined, _) = prolific.enter(), prolific.enter()
+    rater = arrive(link)
+    rater.do_task()
+    rater.client.post(rater.address, rater.start().filled(careful))  # The page after it never loads.
+
+    prolific.complete(finished, "NOCODE")
+    prolific.complete(declined, prolific.study["completion_codes"][2]["code"])
+    sync(study)
+
+    assert (finished["status"], declined["status"]) == ("APPROVED", "AWAITING REVIEW")
+    with pytest.raises(InputError, match="give no ground"):
+        payments.decide(study, sitting(declined), "reject", None, reason="No work.")
+
+
+def test_one_payment_that_keeps_failing_holds_up_no_other(tmp_path, prolific):
+    study = published(tmp_path)
+    stuck, other = do_sitting(prolific), do_sitting(prolific)
+    decide = prolific.decide
+
+    def fails_for_one(id, **body):
+        return (500, {}) if id == stuck["id"] else decide(id, **body)
+
+    prolific.decide = fails_for_one
+
+    assert sync(study) and (stuck["status"], other["status"]) == ("AWAITING REVIEW", "APPROVED")
+
+
+def test_a_timed_out_sitting_is_paid_for_each_task_whatever_other_bonus_it_had(tmp_path, prolific, later):
+    study = published(tmp_path)
+    submission, link = prolific.enter()
+    rater = arrive(link)
+    rater.do_task()
+    rater.start()
+    submission["status"] = "TIMED-OUT"
+    sync(study)
+    bonus(study, submission, amount="0.05")
+
+    for step in (lambda: None, rater.hand_in):
+        step()
+        later(61)
+        sync(study)
+
+    assert submission["bonus_payments"] == [5, 45, 45]
