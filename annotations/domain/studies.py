@@ -98,8 +98,14 @@ def _open(study: Study, prepared: PreparedDesign, author_id: int | None) -> None
 
 
 def _notes(definition: StudyDefinition, design: Design) -> list[str]:
-    unapplied = ["stop_early is stored but has no effect: every rating is collected."]
-    return design.notes() + (unapplied if definition.stop_early else [])
+    notes = design.notes()
+    if definition.pay.reward and definition.access == "link":
+        notes.append(
+            "Raters on the open link cannot be paid. For that, use personal links or publish the study."
+        )
+    if definition.stop_early:
+        notes.append("stop_early is stored but has no effect: every rating is collected.")
+    return notes
 
 
 def edit_study(

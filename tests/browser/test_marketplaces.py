@@ -94,6 +94,9 @@ def test_published_on_the_site_a_prolific_participant_goes_from_the_link_to_the_
             for name in ("A study", "Crowd"):
                 researcher.get_by_role("link", name=name).click()
             check_page(researcher, "site-markets")
+            researcher.get_by_role("link", name="Settings for Prolific").click()
+            check_page(researcher, "site-market-settings")
+            researcher.get_by_role("button", name="Save").click()
             researcher.get_by_role("link", name="See the cost at Prolific").click()
             expect(researcher.get_by_text("1.20 USD", exact=True)).to_be_visible()
             check_page(researcher, "site-publish")

@@ -89,6 +89,8 @@ def test_every_question_type_by_keyboard_alone(page, evalsite):
         expect(page.get_by_role("button", name="Submit")).to_be_focused()
 
     press(page, "Tab", "Space", "Tab", "Enter")
+    expect(page.get_by_role("heading", name="Practice")).to_be_visible()
+    check_page(page, "rater-practice")
     answer_everything()
     press(page, "Enter")
     expect(page.get_by_text("As expected.")).to_be_visible()

@@ -83,6 +83,8 @@ def test_from_an_empty_account_to_a_downloaded_report(page, browser, evalsite, t
 
     review(page)
     share(page, browser)
+    page.goto(evalsite.json("user", "link", "colleague")["link"].replace("/sign-in/", "/recover/"))
+    check_page(page, "site-new-password")
 
 
 def design(page, items_file):
@@ -191,6 +193,9 @@ def review(page):
     click(page, "Pause")
     expect(page.get_by_text("74 of 75")).to_be_visible()
     check_page(page, "site-overview")
+    follow(page, "All reports")
+    check_page(page, "site-problems")
+    follow(page, "Overview")
     follow(page, "All decisions")
     check_page(page, "site-decisions")
     follow(page, "Results")
