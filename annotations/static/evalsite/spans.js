@@ -13,7 +13,8 @@ for (const box of document.querySelectorAll(".spans")) {
   const categories = new Map(JSON.parse(box.dataset.categories));
   const words = [...box.querySelectorAll("[data-word]")].map((word, index) => {
     // Not a <button>, which is a box: English words within Arabic would come out in reverse order.
-    const button = element("span", { role: "button", tabIndex: index ? -1 : 0 }, word.dataset.word);
+    const state = field.matches(":disabled") ? { ariaDisabled: "true" } : { tabIndex: index ? -1 : 0 };
+    const button = element("span", { role: "button", ...state }, word.dataset.word);
     word.replaceWith(button);
     return button;
   });
@@ -91,6 +92,7 @@ for (const box of document.querySelectorAll(".spans")) {
   }
 
   words.forEach((word, index) => {
+    if (word.ariaDisabled) return;
     word.addEventListener("click", () => choose(index));
     word.addEventListener("keydown", (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey) return;
