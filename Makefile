@@ -15,7 +15,7 @@ demo: install
 	EVALSITE_HOME="$${EVALSITE_HOME:-.demo}" $(BIN)/evalsite demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,8 +12,6 @@ from tests.support.browser import check_page, tab
 from tests.support.server import Installation, wait_for
 from tests.support.studies import EVERY_TYPE, NONSENSE, QUALITY, careful, item_rows, write_study
 
-expect.set_options(timeout=60_000)
-
 
 def test_a_hit_is_filled_in_inside_another_sites_frame_without_cookies(page, tmp_path):
     rows = [row | {"text": f"😀 {row['text']}"} for row in item_rows(3)]

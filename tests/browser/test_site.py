@@ -12,7 +12,6 @@ from tests.support.raters import ScriptedRater
 from tests.support.studies import rankme_by_item, write_rows
 
 PASSWORD = "seven tall lanterns"
-expect.set_options(timeout=60_000)
 
 
 def click(page, name, role="button"):

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.fakes.tunnel import HOST
 from tests.needs import program
@@ -14,6 +14,8 @@ from tests.needs import program
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 OWN_HOSTS = ("127.0.0.1", "localhost", HOST)
 WIDTHS = {"phone": 360, "laptop": 1280}
+
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
