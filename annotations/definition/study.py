@@ -1,5 +1,6 @@
 """The shape of a study definition. Rules that span sections are in `checks`."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Union
@@ -23,6 +24,8 @@ from annotations.questions.base import Answer, Question
 
 SLUG_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]*$"
 DEFAULT_SET_SIZE = 4
+MARKED = re.compile(r"\*\*(.+?)\*\*")
+"""What a test question's text highlights."""
 RIGHT_TO_LEFT = frozenset({"ar", "ckb", "dv", "fa", "he", "ks", "ps", "sd", "ug", "ur", "yi"})
 
 

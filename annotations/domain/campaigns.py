@@ -23,6 +23,7 @@ from annotations.domain.errors import Conflict, Forbidden
 from annotations.domain.locking import locked
 from annotations.domain.money import cents, money
 from annotations.domain.payments import pay_what_is_due
+from annotations.domain.studies import require_opened
 from annotations.markets import MARKETS, market_of
 from annotations.markets.base import Marketplace
 from annotations.models import Campaign, Study, Submission
@@ -46,7 +47,6 @@ class Offer:
     tasks_per_place: int
     reward: int
     place_cost: int
-    rewards: int
     total: int
     cap: int
     already_reserved: int
@@ -56,6 +56,10 @@ class Offer:
     @property
     def hourly_pay(self) -> int:
         return round(self.reward * 60 / max(self.minutes, 0.01))
+
+    @property
+    def rewards(self) -> int:
+        return self.reward * self.places
 
     @property
     def fees(self) -> int:
@@ -90,7 +94,11 @@ class Offer:
 
     @property
     def destination(self) -> str:
-        return MARKETS[self.market].label + ("" if self.production else "'s sandbox")
+        return _destination(self.market, self.production)
+
+
+def _destination(market: str, production: bool) -> str:
+    return MARKETS[market].label + ("" if production else "'s sandbox")
 
 
 def require_payer(user: User, market: str) -> None:
@@ -104,8 +112,7 @@ def require_payer(user: User, market: str) -> None:
 
 def make_offer(study: Study, market: str, *, production: bool = False) -> Offer:
     """Ask the marketplace what the study costs, and refuse now whatever would fail later."""
-    if study.mode == Study.Mode.DRAFT:
-        raise Conflict("The study is still a draft. Open it first.")
+    require_opened(study)
     production = production or market != "mturk"
     campaign = (
         study.campaign
@@ -113,7 +120,7 @@ def make_offer(study: Study, market: str, *, production: bool = False) -> Offer:
         else Campaign(study=Study.objects.get(pk=study.pk), production=production)
     )
     if study.market and (study.market != market or (production and not campaign.production)):
-        where = MARKETS[study.market].label + ("" if campaign.production else "'s sandbox")
+        where = _destination(study.market, campaign.production)
         raise Conflict(f"The study is published at {where}. Copy it to publish elsewhere.")
     if not study.market and study.state != "open":
         raise Conflict(f"The study is {study.state}, so it needs no raters.")
@@ -133,7 +140,6 @@ def make_offer(study: Study, market: str, *, production: bool = False) -> Offer:
         tasks_per_place=price.tasks_per_place,
         reward=reward,
         place_cost=price.place_cost,
-        rewards=reward * price.places,
         total=price.total,
         cap=cap,
         already_reserved=campaign.reserved,

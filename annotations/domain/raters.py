@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from annotations.domain.assignments import claim, leases_to_wait_for, may_claim, tasks_on_offer
+from annotations.domain.enrolment import new_rater
 from annotations.domain.errors import Conflict, NotFound
 from annotations.domain.locking import locked
 from annotations.domain.qualification import attempts_left
@@ -89,7 +90,7 @@ def start(study: Study, rater: Rater | None, key: str, *, agreed: bool) -> Rater
     step = next_step(study, rater)
     if step == Step.WELCOME and (agreed or not needs_consent(study, rater)):
         with locked(study):
-            rater = study.raters.filter(key=key).first() or _new_rater(study, key)
+            rater = study.raters.filter(key=key).first() or new_rater(study, key)
             rater.started_at = rater.started_at or timezone.now()
             rater.consent_wording = study.wording if agreed else rater.consent_wording
             rater.save()
@@ -97,11 +98,6 @@ def start(study: Study, rater: Rater | None, key: str, *, agreed: bool) -> Rater
     if step == Step.READY and rater:
         claim(study, rater)
     return rater
-
-
-def _new_rater(study: Study, key: str, invited_as: str = "") -> Rater:
-    study.rater_count += 1
-    return Rater(study=study, number=study.rater_count, key=key, invited_as=invited_as)
 
 
 def finish_practice(rater: Rater) -> None:
@@ -120,7 +116,7 @@ def invite_raters(study: Study, names: Sequence[str]) -> list[Rater]:
         if study.market:
             raise Conflict("The study is published, so its raters come from the marketplace.")
         known = {rater.invited_as: rater for rater in invited_raters(study)}
-        new = {name: _new_rater(study, new_secret(), name) for name in names if name not in known}
+        new = {name: new_rater(study, new_secret(), invited_as=name) for name in names if name not in known}
         Rater.objects.bulk_create(new.values())
     return [known.get(name) or new[name] for name in names]
 

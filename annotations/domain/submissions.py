@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotations.domain import ledger
+from annotations.domain.enrolment import new_rater
 from annotations.domain.places import settle_all
 from annotations.models import Assignment, Campaign, Decision, Entry, Rater, Study, Submission, new_secret
 
@@ -20,8 +21,9 @@ def rater_with_id(study: Study, market_id: str) -> Rater:
     # The second condition lets the database use its index of marketplace ids.
     if rater := study.raters.filter(market_id=market_id).exclude(market_id="").first():
         return rater
-    study.rater_count += 1
-    return study.raters.create(number=study.rater_count, key=new_secret(), market_id=market_id)
+    rater = new_rater(study, new_secret(), market_id=market_id)
+    rater.save()
+    return rater
 
 
 def handed_in(submission: Submission) -> QuerySet[Assignment]:

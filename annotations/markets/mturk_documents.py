@@ -11,7 +11,7 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from analysis.errors import InputError
-from annotations.definition.study import Qualification
+from annotations.definition.study import MARKED, Qualification
 from annotations.domain.sheet import Sheet
 
 MOST_BYTES = 65_535
@@ -66,7 +66,7 @@ def hit_question(sheet: Sheet, number: int, submit_to: str) -> str:
 def qualification_test(test: Qualification) -> str:
     questions = []
     for number, question in enumerate(test.questions, start=1):
-        sentence = re.sub(r"\*\*(.+?)\*\*", r"<b><u>\1</u></b>", html.escape(question.text))
+        sentence = MARKED.sub(r"<b><u>\1</u></b>", html.escape(question.text))
         content = f"<FormattedContent>{_cdata(f'<p>{sentence}</p>')}</FormattedContent>" if sentence else ""
         selections = "".join(
             f"<Selection><SelectionIdentifier>{index}</SelectionIdentifier><Text>{escape(label)}</Text></Selection>"

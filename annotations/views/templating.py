@@ -1,7 +1,6 @@
 """The Jinja environment of all pages. Everything is escaped unless a filter here says otherwise."""
 
 import json
-import re
 import unicodedata
 from collections import Counter
 from datetime import datetime
@@ -16,6 +15,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from annotations.definition.fields import condition
+from annotations.definition.study import MARKED
 from annotations.domain.money import money
 
 # Raw HTML stays text, and there are no images, which would be loaded from other hosts.
@@ -29,7 +29,7 @@ def markdown(text: str) -> Markup:
 
 def marked(text: str) -> Markup:
     """Highlight what stands between double stars, and leave the rest exactly as typed."""
-    return Markup(re.sub(r"\*\*(.+?)\*\*", r"<mark>\1</mark>", str(escape(text))))
+    return Markup(MARKED.sub(r"<mark>\1</mark>", str(escape(text))))
 
 
 def direction(text: str) -> str:
