@@ -6,12 +6,17 @@ BIN := .venv/bin
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml requirements.txt
+.venv/.base: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev,postgres]"
+	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-demo: install
+.venv/.installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[dev,lm,postgres]"
+	touch $@ .venv/.base
+
+demo: .venv/.base
 	EVALSITE_HOME="$${EVALSITE_HOME:-.demo}" $(BIN)/evalsite demo --port $(PORT)
 
 test: install
