@@ -43,6 +43,15 @@ def read_text(path: Path, name: str) -> str:
         ) from None
 
 
+def text_lines(path: Path, name: str) -> Iterator[str]:
+    """The lines of a file of any size, with their ends."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield from file
+    except UnicodeDecodeError:
+        read_text(path, name)  # Which names the line.
+
+
 def delimited_grid(path: Path, name: str, usual_separator: str) -> Grid:
     text = read_text(path, name)
     if declared := _SEP_LINE.match(text):

@@ -16,6 +16,10 @@ COMMANDS = {
     "analyze": "analyse a ratings file or a study",
     "publish": "recruit raters at a marketplace",
     "crowd": "follow, review and pay a published study's raters",
+    "score": "score sentences with a language model",
+    "train": "fit a predictor of ratings",
+    "predict": "predict ratings with a trained predictor",
+    "features": "measure code-mixed text",
     "user": "create researcher accounts and sign-in links",
 }
 DJANGO_COMMANDS = ("check", "dbshell", "makemigrations", "migrate", "shell", "showmigrations", "spectacular")

@@ -1,0 +1,81 @@
+"""BERT and its relatives (RoBERTa, XLM-R, CamemBERT), with the work that masking repeats left out.
+
+The copies of a sentence differ in one token, so the first layer projects each token once. Only the masked
+position leaves the last layer, so that layer computes no other.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from analysis.acceptability.engines.layers import Dense, has_fast_bfloat16
+from analysis.acceptability.engines.masked import Masked
+
+
+class _Layer:
+    def __init__(self, layer: Any, dtype: torch.dtype) -> None:
+        attention = layer.attention.self
+        self.heads = attention.num_attention_heads
+        self.projections = (attention.query, attention.key, attention.value)
+        weight = torch.cat([one.weight for one in self.projections])
+        self.project = Dense(weight, torch.cat([one.bias for one in self.projections]), dtype)
+        self.mix = Dense(layer.attention.output.dense.weight, layer.attention.output.dense.bias, dtype)
+        self.widen = Dense(layer.intermediate.dense.weight, layer.intermediate.dense.bias, dtype, gelu="none")
+        self.narrow = Dense(layer.output.dense.weight, layer.output.dense.bias, dtype)
+        self.norms = (layer.attention.output.LayerNorm, layer.output.LayerNorm)
+
+    def attend(self, projected: torch.Tensor) -> torch.Tensor:
+        query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+
+    def attend_from(self, asking: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
+        """With one query per row, the key and value weights can be applied to it instead of to every token."""
+        to_query, to_key, to_value = self.projections
+        width = hidden.shape[-1]
+        query = to_query(asking).unflatten(-1, (self.heads, -1))
+        keyed = torch.einsum("rhd,hdw->rhw", query, to_key.weight.view(self.heads, -1, width))
+        weights = (keyed @ hidden.mT * query.shape[-1] ** -0.5).softmax(-1)
+        values = torch.einsum("rhw,hdw->rhd", weights @ hidden, to_value.weight.view(self.heads, -1, width))
+        return values.flatten(1).add_(to_value.bias)
+
+    def finish(self, hidden: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
+        hidden = self.norms[0](hidden.add_(self.mix.product(attended)))
+        result: torch.Tensor = self.norms[1](hidden.add_(self.narrow.product(self.widen.product(hidden))))
+        return result
+
+
+class Bert(Masked):
+    @cached_property
+    def layers(self) -> list[_Layer]:
+        return [_Layer(layer, self.dtype) for layer in self.model.base_model.encoder.layer]
+
+    def speed_up(self, reduced: bool) -> None:
+        self.reduced = reduced and has_fast_bfloat16(self.device)
+        if self.reduced:
+            del self.layers
+        _ = self.layers
+
+    def logits(self, ids: torch.Tensor, rows: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
+        hidden = self.model.base_model.embeddings(input_ids=ids)
+        *body, last = self.layers
+        for layer in body:
+            projected = (
+                self._project_once(layer, ids, hidden) if layer is body[0] else layer.project.product(hidden)
+            )
+            hidden = layer.finish(hidden, layer.attend(projected))
+        asking = hidden[rows, positions]
+        head = self.model.cls if hasattr(self.model, "cls") else self.model.lm_head
+        logits: torch.Tensor = head(last.finish(asking, last.attend_from(asking, hidden)))
+        return logits
+
+    def _project_once(self, layer: _Layer, ids: torch.Tensor, embedded: torch.Tensor) -> torch.Tensor:
+        length = ids.shape[1]
+        distinct, which = (ids * length + torch.arange(length, device=self.device)).unique(
+            return_inverse=True
+        )
+        example = torch.empty_like(distinct).scatter_(
+            0, which.flatten(), torch.arange(ids.numel(), device=self.device)
+        )
+        return functional.embedding(which, layer.project.product(embedded.flatten(0, 1)[example]))

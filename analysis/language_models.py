@@ -1,0 +1,86 @@
+"""Loading a model from the Hugging Face hub or a folder. No code that comes with a model is run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from analysis.errors import InputError
+from analysis.extras import require_lm
+
+if TYPE_CHECKING:
+    import torch
+
+_NO_LIMIT = 1_000_000
+
+
+def best_device() -> "torch.device":
+    import torch
+
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def load_config(name: str) -> Any:
+    with _loading(name) as transformers:
+        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+
+
+def load_tokenizer(name: str) -> Any:
+    """A sentence that happens to contain "[MASK]" or "<s>" stays text."""
+    with _loading(name) as transformers:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False, split_special_tokens=True
+        )
+    # Without its files, transformers makes a tokenizer that knows no word.
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise InputError(f"{name}: the model has no tokenizer files. Save the tokenizer beside the weights.")
+    return tokenizer
+
+
+def load_pretrained(auto_class: Any, name: str, *, trained_as: str | None = None, **options: Any) -> Any:
+    """Load a model in 32 bits, ready for inference.
+
+    Args:
+        auto_class: Such as `transformers.AutoModel`.
+        name: A name on the hub, or a folder.
+        trained_as: If given, what the weights must be, all of them: transformers would fill the gaps at random.
+    """
+    with _loading(name):
+        model, loaded = auto_class.from_pretrained(
+            name, **{"dtype": "float32", "trust_remote_code": False, "output_loading_info": True, **options}
+        )
+    if trained_as and loaded["missing_keys"]:
+        raise InputError(
+            f"{name} is not {trained_as}: it has no weights for {min(loaded['missing_keys'])}. "
+            "Name a model that was trained as one."
+        )
+    return model.eval()
+
+
+def token_limit(model: Any, tokenizer: Any) -> int:
+    """The most tokens that the model reads at once, special ones included."""
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or _NO_LIMIT
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if getattr(table, "padding_idx", None) is not None:
+        positions -= table.padding_idx + 1  # type: ignore[union-attr]  # RoBERTa counts from after its padding.
+    return int(min(positions if positions > 0 else _NO_LIMIT, tokenizer.model_max_length))
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[Any]:
+    require_lm(f"The model {name}")
+    import transformers
+    from safetensors import SafetensorError
+
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        yield transformers
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        if Path(name).is_dir():
+            raise InputError(f"{name}: this folder holds no model that can be loaded. {cause}") from None
+        raise InputError(
+            f"{name}: there is no such folder, and no such model could be loaded from the Hugging Face hub. "
+            f"Check the name and the connection. {cause}"
+        ) from None
