@@ -1,11 +1,12 @@
-"""What a word list says about how often a language uses a word."""
+"""How often a language uses a word, from wordfreq's lists."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from itertools import islice
 
+import langcodes
 import numpy as np
 import wordfreq
 from wordfreq.preprocess import preprocess_text
@@ -19,15 +20,16 @@ _STRETCHED_SHARE = 0.01
 _STRETCHED = re.compile(r"(.)\1{2,}|(.)\2$")
 _SCRIPT_WORDS = 2000
 _SCRIPT_SHARE = 0.08
+_LISTED_AS = {"no": "nb", "sr": "sh", "hr": "sh", "bs": "sh"}
 
 
 class Lexicon:
     """Word frequencies, commonest first, and a model of spelling for all other words."""
 
-    def __init__(self, frequencies: Mapping[str, float], fold: Callable[[str], str] = str.casefold) -> None:
+    def __init__(self, code: str, frequencies: Mapping[str, float]) -> None:
+        self.code = code
         self.frequencies = frequencies
-        self._fold = fold
-        # Every list has some foreign words, mostly English ones.
+        # Every list has some foreign words, mostly English ones, whose script is not the language's.
         scripts = Counter(script_of(word[0]) for word in islice(frequencies, _SCRIPT_WORDS))
         self.scripts = {script for script, n in scripts.items() if n >= _SCRIPT_SHARE * scripts.total()}
 
@@ -36,19 +38,39 @@ class Lexicon:
         return Spelling(list(islice(self.frequencies, _SPELLING_WORDS)))
 
     def log_probabilities(self, words: Sequence[str]) -> Floats:
-        folded = list(map(self._fold, words))
-        listed = np.array([self._frequency(word) for word in folded])
-        spelled = self._spelling.log_probabilities([_STRETCHED.sub(r"\1\2", word) for word in folded])
+        folded = [
+            word if word.isascii() and word.islower() else preprocess_text(word, self.code) for word in words
+        ]
+        listed = np.array([self.frequencies.get(word, 0.0) for word in folded])
+        for row, word in enumerate(folded):
+            if _STRETCHED.search(word):  # holaaaa, goooood
+                folded[row] = _STRETCHED.sub(r"\1\2", word)
+                plain = {folded[row], _STRETCHED.sub(r"\1\1\2", word)}
+                listed[row] += _STRETCHED_SHARE * sum(self.frequencies.get(form, 0.0) for form in plain)
         with np.errstate(divide="ignore"):
-            return np.logaddexp(np.log(listed), np.log(_UNLISTED_SHARE) + spelled)
-
-    def _frequency(self, word: str) -> float:
-        frequency = self.frequencies.get(word, 0.0)
-        if _STRETCHED.search(word):  # holaaaa, goooood
-            plain = {_STRETCHED.sub(kept, word) for kept in (r"\1\2", r"\1\1\2")}
-            frequency += _STRETCHED_SHARE * sum(self.frequencies.get(form, 0.0) for form in plain)
-        return frequency
+            spelled = np.log(_UNLISTED_SHARE) + self._spelling.log_probabilities(folded)
+            return np.asarray(np.logaddexp(np.log(listed), spelled))
 
 
-def load_lexicon(language: str) -> Lexicon:
-    return Lexicon(wordfreq.get_frequency_dict(language), partial(preprocess_text, language=language))
+def standard_code(language: str) -> str | None:
+    """Return `es` for `ES`, `spa` or `es-MX`, and None for what is no language's code."""
+    if not langcodes.tag_is_valid(language):
+        return None
+    return langcodes.Language.get(language).language
+
+
+@cache
+def load_lexicon(language: str) -> Lexicon | None:
+    """Return the language's list, or None. Left to itself, wordfreq would offer that of a language nearby."""
+    code = standard_code(language) or ""
+    code = _LISTED_AS.get(code, code)
+    return (
+        Lexicon(code, wordfreq.get_frequency_dict(code)) if code in wordfreq.available_languages() else None
+    )
+
+
+@cache
+def romanised_hindi() -> Lexicon:
+    from analysis.codemix.languages.romanisation import romanised_frequencies
+
+    return Lexicon("hi", romanised_frequencies(wordfreq.get_frequency_dict("hi")))
