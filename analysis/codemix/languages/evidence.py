@@ -32,6 +32,14 @@ class Evidence:
         """Whether the token has a word in a script that the language uses."""
         return self.log_probabilities > _IMPOSSIBLE
 
+    @property
+    def in_either(self) -> NDArray[np.bool_]:
+        return self.possible[:, 0] | self.possible[:, 1]
+
+    @property
+    def in_both(self) -> NDArray[np.bool_]:
+        return self.possible[:, 0] & self.possible[:, 1]
+
 
 class WordLists:
     """The lists of two languages. A language that wordfreq lacks has none, and no token is possible in it."""

@@ -11,8 +11,8 @@ from analysis.codemix.languages.lexicon import standard_code
 from analysis.codemix.languages.spelling import Indices
 from analysis.errors import InputError
 
-_NAME_LOG_ODDS = 1.0
-_COMMON = np.log(1e-4)
+_NAME_LOG_ODDS = 1.5
+_COMMON = np.log(2e-4)
 
 
 class FrequencyTagger:
@@ -33,7 +33,7 @@ class FrequencyTagger:
 
     def _sides(self, batch: Batch) -> Indices:
         evidence = self._lists.weigh(batch.distinct)
-        positions = np.flatnonzero(evidence.possible.any(axis=1)[batch.tokens])
+        positions = np.flatnonzero(evidence.in_either[batch.tokens])
         words, sentences = batch.tokens[positions], batch.sentences[positions]
         log_odds = evidence.log_odds[words]
         if "de" not in map(standard_code, self._lists.languages):  # German capitalises every noun.
@@ -53,4 +53,4 @@ def _like_names(evidence: Evidence) -> NDArray[np.bool_]:
     """Inside a sentence, an uncommon word with a capital is likely a name, and no reason to see a switch."""
     capitalised = np.array([bool(words) and words[0].istitle() for words in evidence.words], dtype=bool)
     uncommon = evidence.log_probabilities.max(axis=1) < _COMMON
-    return np.asarray(capitalised & uncommon & evidence.possible.all(axis=1))
+    return np.asarray(capitalised & uncommon & evidence.in_both)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice
+from typing import Any
 
 import langcodes
 import numpy as np
@@ -38,8 +39,11 @@ class Lexicon:
         return Spelling(list(islice(self.frequencies, _SPELLING_WORDS)))
 
     def log_probabilities(self, words: Sequence[str]) -> Floats:
+        language: Any = (
+            self.code
+        )  # A code is far quicker to look up than the Language that wordfreq declares.
         folded = [
-            word if word.isascii() and word.islower() else preprocess_text(word, self.code) for word in words
+            word if word.isascii() and word.islower() else preprocess_text(word, language) for word in words
         ]
         listed = np.array([self.frequencies.get(word, 0.0) for word in folded])
         for row, word in enumerate(folded):

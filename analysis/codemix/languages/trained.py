@@ -28,6 +28,8 @@ _WORDS_FOR_CONTEXT = 150
 # Leaving out a real word can hide two switch points, so a name must be 9 times as likely.
 _NAME_LOG_ODDS = np.log(9)
 _BEYOND_DOUBT = 5
+# Beside so short a file, a word list weighs as much as this many tagged words.
+_WORTH_OF_LIST = 5000
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,15 @@ class _Memory:
             second, first = counts[index.get_indexer(pd.Index(phrases))].T
             columns += [np.log((first + 0.3) / (second + 0.3)), 1 / (1 + first + second)]
         return np.column_stack(columns)
+
+    def pooled_log_odds(self, words: _Words) -> Floats:
+        """From the word lists' frequencies, updated by the file's counts."""
+        index, counts = self._tallies[0]
+        listed = words.clues.evidence.log_probabilities[words.rows, ::-1] + np.log(_WORTH_OF_LIST)
+        with np.errstate(divide="ignore"):
+            seen = np.log(counts[index.get_indexer(pd.Index(words.forms))])
+        second, first = (np.logaddexp(listed, seen) - np.log(counts.sum(axis=0) + _WORTH_OF_LIST)).T
+        return np.asarray(first - second)
 
 
 class _ContextModel:
@@ -157,7 +168,7 @@ class TrainedTagger:
         batch = Batch(text.sentences)
         clues = WordClues(batch.distinct, self._lists)
         spoken = pd.Series(sides != NEITHER).groupby(clues.kinds[batch.tokens]).mean()
-        self._kinds = [kind for kind, share in spoken.items() if share > 0.5]
+        self._kinds = [str(kind) for kind, share in spoken.items() if share > 0.5]
         self._forms = {form: number for number, form in enumerate(dict.fromkeys(clues.forms), 2)}
         words = self._words(batch, clues)
         sides = sides[words.positions]
@@ -182,7 +193,7 @@ class TrainedTagger:
         clues = WordClues(batch.distinct, self._lists)
         # The word lists decide for a script that the file lacks.
         evidence = clues.evidence
-        sides = np.where(evidence.possible.any(axis=1), evidence.log_odds < 0, NEITHER)[batch.tokens]
+        sides = np.where(evidence.in_either, evidence.log_odds < 0, NEITHER)[batch.tokens]
         words = self._words(batch, clues)
         if len(words.rows):
             is_name = self._names.log_odds(words) > _NAME_LOG_ODDS
@@ -193,8 +204,7 @@ class TrainedTagger:
         recalled = self._memory.recall(words)
         if self._context:
             return self._context.log_odds(words, recalled)
-        evidence = words.clues.evidence
-        listed = evidence.possible.all(axis=1)[words.rows]
-        own = np.where(listed, evidence.log_odds[words.rows], recalled[:, 0]) + 2 * recalled[:, 1]
+        listed = words.clues.evidence.in_both[words.rows]
+        own = np.where(listed, self._memory.pooled_log_odds(words), recalled[:, 0] + recalled[:, 1])
         before, after = context_log_odds(own, words.positions, words.sentences)
         return np.asarray(before + own + after)
