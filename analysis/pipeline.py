@@ -24,6 +24,7 @@ def analyze(ratings: Ratings, settings: Settings = DEFAULTS) -> Analysis:
     Raises:
         InputError: A column in the settings is missing or unfit, or an answer is malformed.
     """
+    settings = replace(settings, metrics=tuple(dict.fromkeys(settings.metrics + ratings.metrics)))
     rows = coded_rows(ratings, settings)
     tables = {question: answered(rows, ratings, question) for question in ratings.questions}
     raters = rater_evidence(rows, {q.name: rater_view(table, q) for q, table in tables.items()})
@@ -51,6 +52,7 @@ def analyze(ratings: Ratings, settings: Settings = DEFAULTS) -> Analysis:
         version=metadata.version("evalsite"),
         columns=dict(ratings.columns),
         notes=ratings.notes + (() if questions else ("There are no questions with answers to analyse.",)),
+        cautions=ratings.cautions,
     )
 
 

@@ -62,6 +62,8 @@ class Ratings:
         questions: The questions to analyse, in order.
         columns: The input's column for each role that was found, such as {"rater": "WorkerId"}.
         notes: What the reader decided on the user's behalf, in plain words.
+        metrics: Columns of `rows` that the table itself marks as automatic scores.
+        cautions: What the conclusion must say about how the items were chosen, which rows cannot show.
     """
 
     rows: pd.DataFrame
@@ -70,6 +72,8 @@ class Ratings:
     questions: tuple[Question, ...]
     columns: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    metrics: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
 
     def column(self, name: str) -> str:
         """Return the column of `rows` that a user means by a name: a role, or any column of the input.

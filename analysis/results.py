@@ -399,6 +399,7 @@ class Analysis:
         without_doubtful: Only for questions that rank systems and kept some doubtful rater's answers.
         columns: The input's column for each role.
         notes: What the reader decided for the user, and caveats about the whole analysis.
+        cautions: How the items were chosen, where that limits the conclusion.
     """
 
     questions: Mapping[str, QuestionResult]
@@ -410,6 +411,7 @@ class Analysis:
     version: str
     columns: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data for `json.dumps`, with the fields' names as keys."""

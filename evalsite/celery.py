@@ -1,4 +1,4 @@
-"""The Celery app. `celery -A evalsite.celery worker` starts a further worker."""
+"""The Celery app. `celery -A evalsite.celery worker [-Q scoring]` starts a further worker."""
 
 import os
 

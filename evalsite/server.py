@@ -1,4 +1,4 @@
-"""The web server and the worker, run together until a signal stops them."""
+"""The web server and the workers, run together until a signal stops them."""
 
 import ipaddress
 import signal
@@ -8,11 +8,13 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.db import connections
+from django.db import DatabaseError, connection, connections
 from waitress.server import create_server
 
 from analysis.errors import InputError
 from annotations.domain.addresses import remember_address
+from annotations.domain.jobs import MAIN_QUEUE, SCORING_QUEUE
+from annotations.domain.scoring.computing import scoring_is_due
 from evalsite.worker import Worker
 
 THREADS = 4
@@ -38,10 +40,18 @@ def serve(host: str, port: int, announce: Callable[[], None]) -> None:
     server = create_server(application, **options)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), Worker():
+    with suppress(KeyboardInterrupt), Worker(MAIN_QUEUE), Worker(SCORING_QUEUE, needed=_scoring_waits):
         announce()
         connections.close_all()
         server.run()  # On an interrupt it lets running requests finish.
+
+
+def _scoring_waits() -> bool:
+    try:
+        return scoring_is_due()
+    except DatabaseError:
+        connection.close()  # The next look opens a new one.
+        return False
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -88,6 +88,7 @@ if CELERY_BROKER_URL.startswith("filesystem:"):
     }
 
 PAYERS = os.environ.get("EVALSITE_PAYERS", "").replace(",", " ").split()
+SCORING_MODELS = [name.strip() for name in os.environ.get("EVALSITE_MODELS", "").split(",") if name.strip()]
 
 LOGIN_URL = "sign_in"
 LOGIN_REDIRECT_URL = "home"

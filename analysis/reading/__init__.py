@@ -66,6 +66,8 @@ def ratings_from_table(frame: pd.DataFrame, *, name: str = "the table", **option
         questions=tuple(each.question for each in answers),
         columns=roles,
         notes=tuple(sheet.notes),
+        metrics=tuple(layout.metrics),
+        cautions=tuple(frame.attrs.get("cautions", ())),
     )
     # A row without a rater or an item got this far only because none of its answers counts.
     known = names["rater"].filled & names["item"].filled
@@ -121,7 +123,7 @@ def _row_columns(layout: Layout, names: dict[str, Cells], options: Options) -> d
 
     facts = [(options.by, "--by"), *((name, "--match") for name in options.features)]
     named = {sheet.require(name, option) for name, option in facts if name and name.lower() not in columns}
-    metrics = {sheet.require(metric, "--metric") for metric in options.metrics}
+    metrics = {sheet.require(metric, "--metric") for metric in options.metrics} | {*layout.metrics}
     used = {column for role, column in roles.items() if role in columns}
     used |= {*layout.spent, *layout.questions} - named - metrics
     for column in sheet.columns:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from analysis.acceptability import MEASURES
 from analysis.cells import header_key
 from analysis.ratings import Kind, Question
 from analysis.reading.layout import Layout, add_reason, no_reasons, read_reasons
@@ -40,6 +41,7 @@ def export_layout(sheet: Sheet, options: Options) -> Layout:
         layout.spent |= {raw, stated or raw, kind or raw}
     chosen = [sheet.require(name, "--score") for name in options.score]
     layout.questions = list(dict.fromkeys(chosen or layout.declared))
+    layout.metrics = [column for column in sheet.columns if _is_model_score(sheet, column)]
 
     if left_out := find_column(frame, "left_out"):
         layout.reasons = read_reasons(sheet, left_out)
@@ -54,6 +56,12 @@ def export_layout(sheet: Sheet, options: Options) -> Layout:
                 layout.spent.add(column)
     layout.sheet = sheet.reshaped(frame)
     return layout
+
+
+def _is_model_score(sheet: Sheet, column: str) -> bool:
+    """A study names them by measure and model, as in `slor@gpt2`."""
+    measure, _, model = column.partition("@")
+    return bool(model) and measure in MEASURES and not sheet.numbers(column)[1].any()
 
 
 def _questions(sheet: Sheet) -> dict[str, str]:

@@ -25,6 +25,7 @@ class Layout:
         reasons: Why a whole row is left out.
         answer_reasons: Why one question's answer is left out.
         marks: Ready-made columns for `Ratings.rows`, such as `control`.
+        metrics: Columns that the table marks as automatic scores.
         spent: Columns that have been turned into any of the above.
     """
 
@@ -35,6 +36,7 @@ class Layout:
     reasons: Reasons | None = None
     answer_reasons: dict[str, Reasons] = field(default_factory=dict)
     marks: dict[str, pd.Categorical | Floats] = field(default_factory=dict)
+    metrics: list[str] = field(default_factory=list)
     spent: set[str] = field(default_factory=set)
 
 

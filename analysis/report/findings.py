@@ -40,7 +40,7 @@ def overall(analysis: Analysis) -> list[str]:
         return ["No question has answers that can be analysed: free text is only exported."]
     if not analysis.raters:
         return []
-    sentences = []
+    sentences = list(analysis.cautions)
     fixed = [
         result
         for result in analysis.questions.values()

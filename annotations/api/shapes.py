@@ -114,6 +114,7 @@ class Item(Serializer[Any]):
     system = _text()
     source = _text()  # type: ignore[assignment]
     columns = fields.DictField()
+    scores = fields.DictField(help_text="From language models, such as `slor@gpt2`.")
     control = _text()
     expect = _text()
     suspended = fields.SerializerMethodField()

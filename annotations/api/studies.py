@@ -34,9 +34,10 @@ class NewStudyUpload(StudyUpload):
 class TableUpload(Serializer[Any]):
     file = fields.FileField()
     use = fields.ChoiceField(
-        ["named", "items", "control"],
+        ["named", "items", "control", "unigrams"],
         default="named",
-        help_text="A file that the definition names, the draft's new items, or the new file of `control`.",
+        help_text="A file that the definition names, the draft's new items, the new file of `control`, "
+        "or the unigram file for scoring.",
     )
     control = fields.CharField(default="", max_length=60)
 

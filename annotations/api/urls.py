@@ -1,7 +1,7 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
-from annotations.api import collection, crowd, people, results, studies
+from annotations.api import collection, crowd, people, results, scores, studies
 from annotations.models import Study
 
 _study = [
@@ -22,6 +22,8 @@ _study = [
     path("items/<int:number>/ratings/", collection.ItemRatings.as_view()),
     path("items/<int:number>/suspend/", collection.ControlRuling.as_view()),
     path("items/<int:number>/reinstate/", collection.ControlRuling.as_view(takes_out=False)),
+    path("scores/", scores.Scores.as_view()),
+    path("scores/file/", scores.ScoreSheet.as_view()),
     path("tasks/", collection.Tasks.as_view()),
     path("tasks/<int:number>/offer/", collection.OfferAgain.as_view()),
     path("raters/", collection.Raters.as_view()),

@@ -35,6 +35,7 @@ def parse_definition(data: Any) -> StudyDefinition:
         *_question_problems(definition),
         *_control_problems(definition),
         *_page_problems(definition),
+        *_scoring_problems(definition),
         *_null_characters(definition.to_data(), ()),
     ]
     if problems:
@@ -186,6 +187,12 @@ def _page_problems(definition: StudyDefinition) -> Iterator[Problem]:
     panels = definition.task.items + sum(control.per_task for control in definition.controls)
     if panels * size * len(definition.questions) > MOST_FIELDS_ON_A_PAGE:
         yield Problem(("task", "items"), f"a task may ask for at most {MOST_FIELDS_ON_A_PAGE:,} answers")
+
+
+def _scoring_problems(definition: StudyDefinition) -> Iterator[Problem]:
+    tables = [*definition.items.file, *(control.file for control in definition.controls)]
+    if definition.scoring.unigrams and definition.scoring.unigrams in tables:
+        yield Problem(("scoring", "unigrams"), "this file already holds items or controls")
 
 
 def _null_characters(value: Any, place: Place) -> Iterator[Problem]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from annotations.definition.errors import DefinitionError, Problem
 from annotations.definition.fields import Section
+from annotations.definition.scoring import SELECTION_FIELDS, Scoring
 from annotations.definition.study import Control, Items, StudyDefinition, TaskSettings
 from annotations.questions.base import Question
 
@@ -19,6 +20,7 @@ _ALIKE = 0.5
 _FIXED_FIELDS: dict[type[Section], tuple[str, ...]] = {
     StudyDefinition: ("slug", "items", "seed"),
     TaskSettings: ("items", "set_size"),
+    Scoring: (*SELECTION_FIELDS, "unigrams"),
 }
 
 
@@ -51,10 +53,13 @@ def check_published_edit(old: StudyDefinition, new: StudyDefinition, market: str
 
 
 def _problems(old: StudyDefinition, new: StudyDefinition) -> Iterator[Problem]:
-    for place, before, after in (((), old, new), (("task",), old.task, new.task)):
+    sections = (((), old, new), (("task",), old.task, new.task), (("scoring",), old.scoring, new.scoring))
+    for place, before, after in sections:
         for name in _FIXED_FIELDS[type(before)]:
             if getattr(before, name) != getattr(after, name):
                 yield Problem((*place, name), _FIXED)
+    if old.scoring.selects and not new.scoring.keeps_scores_of(old.scoring):
+        yield Problem(("scoring",), f"these scores chose the items, so you can only add models. {_ADVICE}")
     if [each.model_dump(exclude={"expect"}) for each in old.controls] != [
         each.model_dump(exclude={"expect"}) for each in new.controls
     ]:

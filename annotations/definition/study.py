@@ -18,6 +18,7 @@ from annotations.definition.fields import (
     condition,
 )
 from annotations.definition.recruiting import MTurkSettings, PanelSettings, Pay, ProlificSettings
+from annotations.definition.scoring import Scoring
 from annotations.definition.wording import Wording
 from annotations.questions import QUESTION_TYPES
 from annotations.questions.base import Answer, Question
@@ -183,6 +184,7 @@ class StudyDefinition(Section):
     items: Items
     questions: list[AnyQuestion] = Field(min_length=1, max_length=50)
     controls: list[Control] = Field([], max_length=20)
+    scoring: Scoring = Scoring()
     task: TaskSettings = TaskSettings()
     qualification: Qualification = Qualification()
     practice: list[PracticeItem] = Field([], max_length=20)
@@ -204,7 +206,8 @@ class StudyDefinition(Section):
 
     @property
     def files(self) -> list[str]:
-        return list(dict.fromkeys([*self.items.file, *(each.file for each in self.controls if each.file)]))
+        names = [*self.items.file, *(each.file for each in self.controls), self.scoring.unigrams]
+        return list(dict.fromkeys(filter(None, names)))
 
     @property
     def set_size(self) -> int:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 Tables = Callable[[str], "pd.DataFrame"]
 """Gives the table for a file that the definition names."""
+Scores = dict[str, float | str]
+"""By the columns of `Scoring.columns`."""
 
 MOST_CHARACTERS = 30_000
 MOST_ID_CHARACTERS = 200
@@ -33,6 +35,7 @@ class ItemData:
     role: str = ""
     expect: str = ""
     original: int | None = None
+    scores: Scores = field(default_factory=dict)
 
 
 class ItemFile:
@@ -119,6 +122,11 @@ def read_items(
         file.refuse_rows(system, lambda cell: not cell.strip(), "is empty, but every item needs its system")
         if system in (text, *(file.find(shown) for shown in definition.items.context)):
             raise InputError(f"{name}: raters would see the column {system}, which names the system.")
+    for setting in ("text", "context"):
+        if scored := getattr(definition.scoring, setting):
+            file.require(scored, f"It is named under scoring › {setting}.")
+    if definition.scoring.best_of_each and not source:
+        file.require("source", "It is needed for scoring › best_of_each.")
     if known.contents:
         is_new = [
             row not in known.contents for row in zip(*map(file.cells, (text, system, source)), strict=True)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
@@ -11,6 +11,10 @@ from annotations.definition.study import Control, StudyDefinition
 from annotations.design.degrade import degrade
 from annotations.design.items import ItemData, Known, Tables, read_controls, read_items
 from annotations.design.packing import Panel, grouped, make_panels, pack
+from annotations.design.selection import Dropped, select
+
+Score = Callable[[Sequence[ItemData]], None]
+"""Gives items their scores. Without one, as in a preview, every item is kept."""
 
 
 @dataclass
@@ -31,6 +35,7 @@ class Design:
     skipped: int = 0
     """Rows that an earlier file already had."""
     only_new_systems: bool = False
+    dropped: Dropped = field(default_factory=list)
 
     def notes(self) -> list[str]:
         """What the researcher would want to know before anyone rates."""
@@ -63,7 +68,7 @@ class Design:
         return notes
 
 
-def design_study(definition: StudyDefinition, tables: Tables) -> Design:
+def design_study(definition: StudyDefinition, tables: Tables, score: Score | None = None) -> Design:
     numbers = itertools.count(1)
     items: list[ItemData] = []
     added: list[ItemData] = []
@@ -79,8 +84,10 @@ def design_study(definition: StudyDefinition, tables: Tables) -> Design:
         if control.kind == "file"
         for item in read_controls(definition, control, tables, numbers, items)
     ]
-    tasks, copies = _build(definition, ", ".join(definition.items.file), items, controls, numbers)
-    return Design(items, controls + copies, tasks, known.skipped)
+    name = ", ".join(definition.items.file)
+    items, dropped = _choose(definition, name, items, score)
+    tasks, copies = _build(definition, name, items, controls, numbers)
+    return Design(items, controls + copies, tasks, known.skipped, dropped=dropped)
 
 
 def design_addition(
@@ -91,14 +98,26 @@ def design_addition(
     controls: Sequence[ItemData],
     first_number: int,
     known: Known,
+    score: Score | None = None,
 ) -> Design:
     """New tasks for a further items file, sharing the `controls` that the study read from files."""
     numbers = itertools.count(first_number)
     items = read_items(definition, name, tables, numbers, known)
     systems = {system for _, system, _ in known.contents}
     _require_same_roles(name, items[0], any(systems))
+    items, dropped = _choose(definition, name, items, score)
     tasks, copies = _build(definition, name, items, controls, numbers)
-    return Design(items, copies, tasks, known.skipped, systems.isdisjoint(item.system for item in items))
+    only_new_systems = systems.isdisjoint(item.system for item in items)
+    return Design(items, copies, tasks, known.skipped, only_new_systems, dropped)
+
+
+def _choose(
+    definition: StudyDefinition, name: str, items: list[ItemData], score: Score | None
+) -> tuple[list[ItemData], Dropped]:
+    if score is None:
+        return items, []
+    score(items)
+    return select(definition, name, items)
 
 
 def _require_same_roles(name: str, item: ItemData, has_systems: bool) -> None:
@@ -195,6 +214,7 @@ class _Copier:
             control=control.name,
             role=role,
             original=item.number,
+            scores={},
         )
         self.made.append(copy)
         return copy

@@ -117,7 +117,9 @@ class _Page:
         self, study: Study, task_number: int, wording: int, panels: Sequence[Sequence[int]], form: Form | None
     ) -> None:
         numbers = [number for panel in panels for number in panel]
-        items = {item.number: item for item in study.items.filter(number__in=numbers).defer("columns")}
+        items = {
+            item.number: item for item in study.items.filter(number__in=numbers).defer("columns", "scores")
+        }
         self.panels: list[list[Item]] = [[items[number] for number in panel] for panel in panels]
         definition = definition_at(study, wording)
         visible = [[shown(definition, item) for item in panel] for panel in self.panels]

@@ -13,10 +13,17 @@ from django.utils.text import slugify
 
 from analysis.cells import header_key
 from analysis.errors import InputError
-from annotations.definition.checks import edited
+from annotations.definition.checks import edited, patched
 from annotations.definition.study import Items, StudyDefinition
 from annotations.definition.study_file import read_study_file, write_study_file
-from annotations.domain.files import find_file, keep_file, read_stored, record_file, stored_path
+from annotations.domain.files import (
+    find_file,
+    keep_file,
+    read_stored,
+    record_file,
+    record_unigrams,
+    stored_path,
+)
 from annotations.domain.locking import locked
 from annotations.domain.studies import apply_edit, create_draft, require_draft, unused_name
 from annotations.models import Study, StudyFile
@@ -94,8 +101,12 @@ def copy_study(study: Study, owner: User) -> Study:
 def attach_file(study: Study, name: str, stored_as: str, use: str, control: str = "") -> StudyFile:
     """Check that an upload is a table, and give it its place in a draft.
 
-    `use` is `items`, `more_items`, `control`, or `named` for a file that the definition names or will name.
+    `use` is `items`, `more_items`, `control`, `unigrams`, or `named` for a file that the definition names or
+    will name.
     """
+    unigrams = study.definition.scoring.unigrams
+    if use == "unigrams" or (use == "named" and unigrams and name == PurePath(unigrams).name):
+        return _attach_unigrams(study, name, stored_as)
     table = read_stored(stored_as, name)
     if table.empty:
         raise InputError(f"{name}: there are no rows below the header.")
@@ -129,6 +140,16 @@ def attach_file(study: Study, name: str, stored_as: str, use: str, control: str 
         return record_file(study, name, stored_as, table)
 
 
+def _attach_unigrams(study: Study, name: str, stored_as: str) -> StudyFile:
+    with locked(study):
+        require_draft(study)
+        if name != PurePath(study.definition.scoring.unigrams or "").name:
+            name = unused_name(study, name)
+        apply_edit(study, patched(study.definition, {"scoring": {"unigrams": name}}), None)
+        study.changes += 1
+        return record_unigrams(study, name, stored_as)
+
+
 def _mapped(items: Items, columns: list[str]) -> Items:
     """Keep the choices that the new columns allow, and propose the rest for the researcher to confirm."""
     by_key = {header_key(column): column for column in columns}
@@ -155,6 +176,7 @@ def write_bundle(study: Study, target: IO[bytes]) -> None:
     data["items"]["file"] = [flat[name] for name in definition.items.file]
     for control in data["controls"]:
         control["file"] = flat.get(control["file"])
+    data["scoring"]["unigrams"] = flat.get(data["scoring"]["unigrams"])
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("study.yaml", write_study_file(edited(definition, data)))
         for name in definition.files:

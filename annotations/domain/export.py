@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from annotations.definition.columns import IDS, MARKS, TIMING, is_reserved, kind_label, question_columns
 from annotations.domain.jobs import Progress, no_progress
+from annotations.domain.scoring.summary import scoring_notes
 from annotations.models import Assignment, Item, Rating, Study, rater_name
 from annotations.questions.base import Answer, Question
 
@@ -29,7 +30,7 @@ _STORED = [
     ),
     *(
         f"item__{name}"
-        for name in ("key", "number", "text", "system", "source", "columns", "control", "role")
+        for name in ("key", "number", "text", "system", "source", "columns", "scores", "control", "role")
     ),
 ]
 _REASONS: dict[str, str] = {
@@ -48,6 +49,7 @@ class RatingsTable:
         self.everything = everything
         self.in_sets = self.definition.set_size > 1
         self.roles = ["text"] + ["system"] * study.has_systems + ["source"] * study.has_sources
+        self.score_columns = self.definition.scoring.columns
 
     @cached_property
     def exclusions(self) -> dict[tuple[str, int], str]:
@@ -61,6 +63,7 @@ class RatingsTable:
             *ids,
             *self.roles,
             *self._own_columns(),
+            *self.score_columns,
             *answers,
             *TIMING,
             *(MARKS if self.everything else ()),
@@ -69,6 +72,7 @@ class RatingsTable:
     def _own_columns(self) -> list[str]:
         """An item's column gives way to one of the table's own: `quality` becomes `quality_item`."""
         taken = {name.casefold() for each in self.definition.questions for name in question_columns(each)}
+        taken |= {name.casefold() for name in self.score_columns}
         names = []
         for name in self.study.columns:
             while is_reserved(name) or name.casefold() in taken:
@@ -114,6 +118,7 @@ class RatingsTable:
             row.append(f"t{task}s{stored['panel'] + 1}")
         row += [stored[f"item__{role}"] for role in self.roles]
         row += map(stored["item__columns"].get, self.study.columns)
+        row += map(stored["item__scores"].get, self.score_columns)
         for question in self.definition.questions:
             row += self._answer_cells(question, stored["answers"])
         row.append(stored["assignment__wording"])
@@ -205,4 +210,6 @@ def ratings_frame(study: Study) -> "pd.DataFrame":
     import pandas as pd
 
     table = RatingsTable(study, everything=True)
-    return pd.DataFrame(table.rows(), columns=table.columns, dtype=object)
+    frame = pd.DataFrame(table.rows(), columns=table.columns, dtype=object)
+    frame.attrs["cautions"] = scoring_notes(study)
+    return frame

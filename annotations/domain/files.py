@@ -71,6 +71,13 @@ def record_file(study: Study, name: str, stored_as: str, table: "pd.DataFrame") 
     return StudyFile.objects.update_or_create(study=study, name=name, defaults=content)[0]
 
 
+def record_unigrams(study: Study, name: str, stored_as: str) -> StudyFile:
+    """The one file that need not be a table. It is checked when a model first uses it."""
+    with stored_path(stored_as).open("rb") as file:
+        content = {"stored_as": stored_as, "rows": sum(1 for _ in file), "columns": [], "sample": []}
+    return StudyFile.objects.update_or_create(study=study, name=name, defaults=content)[0]
+
+
 def _sample(study: Study, table: "pd.DataFrame") -> "pd.DataFrame":
     """The first sources with all their rows, wherever those stand, so that a preview has whole sets."""
     from analysis.tables import find_column

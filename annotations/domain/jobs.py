@@ -10,6 +10,7 @@ from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from analysis.errors import InputError
@@ -28,6 +29,13 @@ PRESUMED_DEAD_AFTER = timedelta(seconds=30)
 MOST_ATTEMPTS = 3
 IN_ORDER = ("upload", "open", "add_items")
 """Jobs that change a study run one at a time, as they were asked for: an opening waits for its uploads."""
+MAIN_QUEUE, SCORING_QUEUE = "celery", "scoring"
+"""Language models run in a worker of their own, where nothing else waits for them."""
+TASKS = {MAIN_QUEUE: "annotations.tasks.run_job", SCORING_QUEUE: "annotations.tasks.run_scoring_job"}
+
+
+class NeedsModels(Exception):
+    """Raised by a handler that has changed nothing yet, to move its job to the scoring queue."""
 
 
 def no_progress(share: float, doing: str) -> None:
@@ -38,14 +46,16 @@ def unfinished(study: Study) -> QuerySet[Job]:
     return study.jobs.filter(state__in=[State.QUEUED, State.RUNNING])
 
 
-def enqueue(study: Study, kind: str, author_id: int | None = None, **params: Any) -> Job:
+def enqueue(
+    study: Study, kind: str, author_id: int | None = None, *, queue: str = MAIN_QUEUE, **params: Any
+) -> Job:
     """Queue a job, unless the very same one is already waiting or running."""
     with transaction.atomic():
         Study.objects.select_for_update().values("pk").get(pk=study.pk)
         for job in unfinished(study).filter(kind=kind):
             if job.params == params:
                 return job
-        job = Job.objects.create(study=study, kind=kind, params=params, author_id=author_id)
+        job = Job.objects.create(study=study, kind=kind, queue=queue, params=params, author_id=author_id)
         transaction.on_commit(lambda: _send(job.pk), robust=True)
     return job
 
@@ -53,16 +63,19 @@ def enqueue(study: Study, kind: str, author_id: int | None = None, **params: Any
 def _send(job_id: int) -> None:
     from evalsite.celery import app
 
-    app.send_task("annotations.tasks.run_job", [job_id], ignore_result=True)
+    for queue in Job.objects.filter(pk=job_id).values_list("queue", flat=True):
+        app.send_task(TASKS[queue], [job_id], queue=queue, ignore_result=True)
 
 
-def run(job_id: int, handlers: dict[str, Handler]) -> None:
+def run(job_id: int, handlers: dict[str, Handler], queue: str) -> None:
     """Run a job if nobody else has taken it. Handlers must be safe to run again after a crash."""
     earlier = Job.objects.filter(
         study=OuterRef("study"), pk__lt=job_id, kind__in=IN_ORDER, state__in=[State.QUEUED, State.RUNNING]
     )
-    queued = Job.objects.filter(pk=job_id, state=State.QUEUED).exclude(Exists(earlier), kind__in=IN_ORDER)
-    if not queued.update(state=State.RUNNING, attempts=F("attempts") + 1, seen_at=timezone.now()):
+    queued = Job.objects.filter(pk=job_id, queue=queue, state=State.QUEUED)
+    if not queued.exclude(Exists(earlier), kind__in=IN_ORDER).update(
+        state=State.RUNNING, attempts=F("attempts") + 1, resumed_from=F("progress"), seen_at=timezone.now()
+    ):
         return
     job = Job.objects.select_related("study").get(pk=job_id)
     this_attempt = Job.objects.filter(pk=job_id, attempts=job.attempts, state=State.RUNNING)
@@ -71,6 +84,8 @@ def run(job_id: int, handlers: dict[str, Handler]) -> None:
     outcome: dict[str, Any]
     try:
         outcome = {"state": State.DONE, "result": handlers[job.kind](job, heartbeat.report), "message": ""}
+    except NeedsModels:
+        outcome = {"state": State.QUEUED, "queue": SCORING_QUEUE, "progress": 0, "message": ""}
     except InputError as error:
         outcome = {"state": State.FAILED, "message": str(error).replace("\0", "")}
     except Exception:
@@ -81,9 +96,12 @@ def run(job_id: int, handlers: dict[str, Handler]) -> None:
         }
     finally:
         heartbeat.stop()
-    this_attempt.update(**outcome, progress=1, seen_at=timezone.now())
+    this_attempt.update(**{"progress": 1} | outcome, seen_at=timezone.now())
     if job.kind in IN_ORDER and (following := unfinished(job.study).filter(kind__in=IN_ORDER).first()):
-        run(following.pk, handlers)
+        if following.queue == queue:
+            run(following.pk, handlers, queue)
+        else:
+            _send(following.pk)
 
 
 class _Heartbeat(threading.Thread):
@@ -108,7 +126,8 @@ class _Heartbeat(threading.Thread):
             if self.latest != written or time.monotonic() - written_at > HEARTBEAT_SECONDS:
                 written, written_at = self.latest, time.monotonic()
                 with suppress(DatabaseError):  # The next beat tries again.
-                    self.job.update(progress=written[0], message=written[1], seen_at=timezone.now())
+                    furthest = Greatest("progress", written[0])
+                    self.job.update(progress=furthest, message=written[1], seen_at=timezone.now())
         connection.close()
 
 
@@ -118,7 +137,9 @@ def recover() -> None:
     dead = Job.objects.filter(state=State.RUNNING, seen_at__lt=now - PRESUMED_DEAD_AFTER)
     if dead.exists():
         given_up = "The worker stopped each time that it ran this job. It may have run out of memory."
-        dead.filter(attempts__gte=MOST_ATTEMPTS).update(state=State.FAILED, message=given_up, seen_at=now)
+        # Scoring resumes where it was, so a job that gets further each time will end.
+        stuck = dead.filter(attempts__gte=MOST_ATTEMPTS, progress__lte=F("resumed_from"))
+        stuck.update(state=State.FAILED, message=given_up, seen_at=now)
         dead.update(state=State.QUEUED)
     waiting = Job.objects.filter(state=State.QUEUED, seen_at__lt=now - RESEND_AFTER)
     for job_id in list(waiting.values_list("pk", flat=True)):

@@ -25,7 +25,7 @@ class Quote:
     hourly_pay: Decimal
     currency: str
     estimated: bool
-    """The number of compared sets was scaled up from the first rows."""
+    """Compared sets were scaled up from the first rows, or scores have yet to choose the items."""
 
 
 def sample_design(study: Study) -> Design:
@@ -39,9 +39,11 @@ def quote(study: Study) -> Quote:
     if study.mode == Study.Mode.DRAFT:
         design = sample_design(study)
         items = sum(require_file(study, name).rows for name in definition.items.file)
+        scoring = definition.scoring
+        items = min(scoring.best_count(items), scoring.sample or items)
         panels = sum(not panel[0].control for task in design.tasks for panel in task.panels)
-        tasks = math.ceil(panels * items // len(design.items) / definition.task.items)
-        estimated = definition.set_size > 1 and items > len(design.items)
+        tasks = math.ceil(max(panels * items // len(design.items), 1) / definition.task.items)
+        estimated = scoring.selects or (definition.set_size > 1 and items > len(design.items))
     assignments = tasks * definition.task.ratings
     minutes, reward = definition.task.expected_minutes, definition.pay.reward
     hourly = round(reward * 60 / Decimal(str(max(minutes, 0.01))), 2)

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from annotations.domain.scoring.summary import ScoringJob, scoring_job
 from annotations.models import Assignment, Study
 
 RECENT_ASSIGNMENTS = 100
@@ -30,6 +31,8 @@ class StudyStatus:
     suspended_controls: int
     minutes_left: float | None
     """At the pace of the last hour. None when nobody is rating."""
+    scoring: ScoringJob | None
+    """While items wait for their scores, or if scoring failed."""
 
 
 def study_status(study: Study) -> StudyStatus:
@@ -49,6 +52,7 @@ def study_status(study: Study) -> StudyStatus:
         flagged_tasks=study.tasks.filter(flagged=True).count(),
         suspended_controls=len(study.suspended),
         minutes_left=_minutes_left(study),
+        scoring=scoring_job(study),
     )
 
 

@@ -9,9 +9,10 @@ from django.db import connection, models
 
 from annotations.design.items import ItemData
 from annotations.design.tasks import Design
-from annotations.models import Item, Revision, Study, Task
+from annotations.models import DroppedItem, Item, Revision, Study, Task
 
 ITEM_FIELDS = [field.name for field in fields(ItemData)]
+_DROPPED_FIELDS = ["number", "key", "text", "system", "source", "scores", "reason"]
 _TASK_FIELDS = ["number", "panels", "twins", "real_items", "wanted", "free", "flagged"]
 
 
@@ -25,6 +26,9 @@ class PreparedDesign:
         self.has_systems = any(item.system for item in design.items)
         self.has_sources = any(item.source for item in design.items)
         self.items = _encoded(Item, ITEM_FIELDS, list(map(attrgetter(*ITEM_FIELDS), items)))
+        of_dropped = attrgetter(*_DROPPED_FIELDS[:-1])
+        dropped = [(*of_dropped(item), reason) for item, reason in design.dropped]
+        self.dropped = _encoded(DroppedItem, _DROPPED_FIELDS, dropped) if dropped else []
         self.tasks = [
             (
                 json.dumps(task.numbers()),
@@ -39,6 +43,7 @@ class PreparedDesign:
         wanted = study.definition.task.ratings
         numbered = enumerate(self.tasks, start=study.task_count + 1)
         _insert(Item, study, ITEM_FIELDS, self.items)
+        _insert(DroppedItem, study, _DROPPED_FIELDS, self.dropped)
         _insert(
             Task, study, _TASK_FIELDS, [(number, *task, wanted, wanted, False) for number, task in numbered]
         )
@@ -48,6 +53,16 @@ class PreparedDesign:
         study.item_count += self.item_count
         study.task_count += len(self.tasks)
         study.place_count += len(self.tasks) * wanted
+
+
+def store_scores(study: Study, items: Sequence[ItemData]) -> None:
+    """Replace the scores of a locked study's items."""
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {Item._meta.db_table} SET scores = %s WHERE study_id = {study.pk:d} AND number = %s",
+            [(json.dumps(item.scores), item.number) for item in items],
+        )
+    study.changes += 1
 
 
 def record_revision(study: Study, author_id: int | None) -> None:

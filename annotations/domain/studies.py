@@ -15,16 +15,27 @@ from annotations.definition.errors import DefinitionError, Problem
 from annotations.definition.study import StudyDefinition
 from annotations.definition.study_file import read_study_file
 from annotations.design.items import ItemData, Known
-from annotations.design.tasks import Design, design_addition, design_study
+from annotations.design.tasks import Design, Score, design_addition, design_study
 from annotations.domain import jobs
 from annotations.domain.accounts import first_user
 from annotations.domain.controls import change_expectation
 from annotations.domain.errors import Conflict, NotFound
-from annotations.domain.files import SAMPLE_ROWS, keep_file, read_stored, record_file, whole_tables
+from annotations.domain.files import (
+    SAMPLE_ROWS,
+    keep_file,
+    read_stored,
+    record_file,
+    record_unigrams,
+    whole_tables,
+)
 from annotations.domain.jobs import Progress, no_progress
 from annotations.domain.ledger import withdraw_listing
 from annotations.domain.locking import locked
 from annotations.domain.places import settle_all
+from annotations.domain.scoring.allowed import locate_models, named_by_operator
+from annotations.domain.scoring.computing import ItemScorer
+from annotations.domain.scoring.filling import follow_edit, queue_missing_scores, scorer_of
+from annotations.domain.scoring.summary import scoring_notes
 from annotations.domain.storing import ITEM_FIELDS, PreparedDesign, record_revision
 from annotations.models import Assignment, Campaign, Item, Membership, Study
 
@@ -55,7 +66,9 @@ def create_draft(definition: StudyDefinition, owner: User) -> Study:
     return study
 
 
-def create_from_file(path: Path, owner: User | None = None) -> tuple[Study, list[str]]:
+def create_from_file(
+    path: Path, owner: User | None = None, progress: Progress = no_progress
+) -> tuple[Study, list[str]]:
     """Check a study file and its tables whole, then store and open the study. Also returns notes on it."""
     from analysis.tables import read_table
 
@@ -63,16 +76,23 @@ def create_from_file(path: Path, owner: User | None = None) -> tuple[Study, list
     if Study.objects.filter(slug=definition.slug).exists():
         raise Conflict(f"{path}: a study named {definition.slug} already exists. Give this one another slug.")
     tables = cache(lambda name: read_table(path.parent / name, name=name))
-    design = design_study(definition, tables)
+    scoring = definition.scoring
+    trusted = locate_models(scoring, named_by_operator(scoring.model, path.parent))
+    unigrams = keep_file(path.parent / scoring.unigrams) if scoring.unigrams else None
+    score = ItemScorer(definition, trusted, unigrams, progress) if scoring.selects else None
+    design = design_study(definition, tables, score)
     prepared = PreparedDesign(design)
-    stored = {name: keep_file(path.parent / name) for name in definition.files}
+    stored = {name: keep_file(path.parent / name) for name in definition.files if name != scoring.unigrams}
     with transaction.atomic():
         study = create_draft(definition, owner or first_user())
         with locked(study):
             for name, stored_as in stored.items():
                 record_file(study, name, stored_as, tables(name))
-            _open(study, prepared, None)
-    return study, _notes(definition, design)
+            if scoring.unigrams and unigrams:
+                record_unigrams(study, scoring.unigrams, unigrams)
+            study.trusted_models = trusted
+            _open(study, design, prepared, None)
+    return study, _notes(study, design)
 
 
 def open_study(study: Study, author_id: int | None, progress: Progress = no_progress) -> list[str]:
@@ -81,24 +101,32 @@ def open_study(study: Study, author_id: int | None, progress: Progress = no_prog
         return []
     checked = study.changes
     progress(0.1, "Checking the files and building tasks")
-    design = design_study(study.definition, whole_tables(study))
-    progress(0.6, f"Storing {len(design.items):,} items")
+    design = design_study(study.definition, whole_tables(study), _deciding_scorer(study, progress))
+    progress(0.9, f"Storing {len(design.items):,} items")
     prepared = PreparedDesign(design)
     with locked(study):
         if study.changes != checked:
             raise Conflict("The study was edited while it was being opened. Please open it again.")
-        _open(study, prepared, author_id)
-    return _notes(study.definition, design)
+        _open(study, design, prepared, author_id)
+    return _notes(study, design)
 
 
-def _open(study: Study, prepared: PreparedDesign, author_id: int | None) -> None:
+def _deciding_scorer(study: Study, progress: Progress) -> Score | None:
+    """Scores that choose no items can wait, but a model that is not allowed is refused at once."""
+    scorer = scorer_of(study, progress)
+    return scorer if study.definition.scoring.selects else None
+
+
+def _open(study: Study, design: Design, prepared: PreparedDesign, author_id: int | None) -> None:
     prepared.store(study)
     record_revision(study, author_id)
     study.mode = Study.Mode.OPEN
+    queue_missing_scores(study, design.items, author_id)
 
 
-def _notes(definition: StudyDefinition, design: Design) -> list[str]:
-    notes = design.notes()
+def _notes(study: Study, design: Design) -> list[str]:
+    definition = study.definition
+    notes = scoring_notes(study) + design.notes()
     if definition.pay.reward and definition.access == "link":
         notes.append(
             "Raters on the open link cannot be paid. For that, use personal links or publish the study."
@@ -121,11 +149,19 @@ def edit_study(
             jobs.enqueue(study, "upload", author_id, name=file.name, stored_as=file.stored_as, use="named")
 
 
-def edit_from_file(study: Study, content: bytes, name: str, author_id: int | None) -> None:
-    """Apply an edited study file. The study keeps its slug and, once open, the items added since."""
+def edit_from_file(
+    study: Study, content: bytes, name: str, author_id: int | None, *, folder: Path | None = None
+) -> None:
+    """Apply an edited study file. The study keeps its slug and, once open, the items added since.
+
+    Only the command line gives the file's `folder`, and so only it can name a model there.
+    """
     new = read_study_file(content, name)
 
     def change(old: StudyDefinition) -> StudyDefinition:
+        if folder:
+            added = [model for model in new.scoring.model if model not in old.scoring.model]
+            study.trusted_models |= named_by_operator(added, folder)
         behind = study.mode != Study.Mode.DRAFT and new.items.file == old.items.file[: len(new.items.file)]
         items = new.items.model_dump() | {"file": old.items.file if behind else new.items.file}
         return edited(new, {"slug": old.slug, "items": items})
@@ -152,6 +188,8 @@ def apply_edit(study: Study, new: StudyDefinition, author_id: int | None) -> Non
         check_published_edit(old, new, study.market, listed=not withdraw_listing(study.campaign))
     study.definition_json = new.model_dump_json()
     record_revision(study, author_id)
+    if new.scoring != old.scoring:
+        follow_edit(study, old.scoring, author_id)
     for before, after in zip(old.controls, new.controls, strict=True):
         if before.expect != after.expect:
             change_expectation(study, before, after)
@@ -187,17 +225,21 @@ def add_items(
     progress(0.1, "Checking the file and building tasks")
     table = read_stored(stored_as, name)
     known_items, known = study.item_count, Known()
-    known.add(study.items.filter(control="").values_list("key", "text", "system", "source"))
+    # Rows that scoring dropped stay dropped: a second chance would lower the bar for them alone.
+    for rows in (study.items.filter(control=""), study.dropped.all()):
+        known.add(rows.values_list("key", "text", "system", "source"))
+    last = max(rows.aggregate(last=Max("number"))["last"] or 0 for rows in (study.items, study.dropped))
     controls = study.items.filter(role=Item.Role.FILE).order_by("number").values_list(*ITEM_FIELDS)
     design = design_addition(
         study.definition,
         name,
         lambda _: table,
         controls=[ItemData(*fields) for fields in controls],
-        first_number=study.items.aggregate(last=Max("number"))["last"] + 1,
+        first_number=last + 1,
         known=known,
+        score=scorer_of(study, progress) if study.definition.scoring.selects else None,
     )
-    progress(0.6, f"Storing {len(design.items):,} items")
+    progress(0.9, f"Storing {len(design.items):,} items")
     prepared = PreparedDesign(design)
     with locked(study):
         if study.item_count != known_items:
@@ -208,7 +250,9 @@ def add_items(
         study.definition_json = edited(study.definition, {"items": items}).model_dump_json()
         record_revision(study, author_id)
         prepared.store(study)
-    return {"items": len(design.items), "tasks": len(design.tasks), "notes": design.notes()}
+        queue_missing_scores(study, design.items, author_id)
+    notes = scoring_notes(study) + design.notes()
+    return {"items": len(design.items), "tasks": len(design.tasks), "notes": notes}
 
 
 def unused_name(study: Study, name: str) -> str:

@@ -21,6 +21,9 @@ from annotations.domain.export import export_ratings
 from annotations.domain.files import keep_content, remove_unused_files
 from annotations.domain.jobs import Progress
 from annotations.domain.results import refresh_results, studies_needing_results
+from annotations.domain.scoring.allowed import locate_models
+from annotations.domain.scoring.computing import remove_old_scores
+from annotations.domain.scoring.filling import fill_scores
 from annotations.domain.studies import add_items, open_study, require_draft, require_opened
 from annotations.models import Campaign, Job, Study
 
@@ -54,6 +57,7 @@ def _file_name(name: str) -> str:
 
 def request_opening(study: Study, author_id: int) -> Job:
     require_draft(study)
+    locate_models(study.definition.scoring, study.trusted_models)
     return jobs.enqueue(study, "open", author_id)
 
 
@@ -93,13 +97,25 @@ def _upload(job: Job, progress: Progress) -> dict[str, Any]:
     return {"file": file.name, "rows": file.rows, "columns": file.columns}
 
 
+def _move_if_scores_choose(job: Job) -> None:
+    """Decided here and not when the job is queued, as the draft may be edited in between."""
+    if job.study.definition.scoring.selects and job.queue != jobs.SCORING_QUEUE:
+        raise jobs.NeedsModels
+
+
 def _open(job: Job, progress: Progress) -> dict[str, Any]:
+    _move_if_scores_choose(job)
     notes = open_study(job.study, job.author_id, progress)
     return {"items": job.study.item_count, "tasks": job.study.task_count, "notes": notes}
 
 
 def _add_items(job: Job, progress: Progress) -> dict[str, Any]:
+    _move_if_scores_choose(job)
     return add_items(job.study, job.params["name"], job.params["stored_as"], job.author_id, progress)
+
+
+def _score(job: Job, progress: Progress) -> dict[str, Any]:
+    return {"items": fill_scores(job.study, progress)}
 
 
 def _export(job: Job, progress: Progress) -> dict[str, Any]:
@@ -122,6 +138,7 @@ HANDLERS: dict[str, jobs.Handler] = {
     "upload": _upload,
     "open": _open,
     "add_items": _add_items,
+    "score": _score,
     "export": _export,
     "results": _results,
     "sync": _sync,
@@ -129,8 +146,12 @@ HANDLERS: dict[str, jobs.Handler] = {
 
 
 def run_job(job_id: int) -> None:
-    jobs.run(job_id, HANDLERS)
+    jobs.run(job_id, HANDLERS, jobs.MAIN_QUEUE)
     Job.objects.filter(pk=job_id, kind__in=PERIODIC, state=Job.State.DONE).delete()
+
+
+def run_scoring_job(job_id: int) -> None:
+    jobs.run(job_id, HANDLERS, jobs.SCORING_QUEUE)
 
 
 def tick() -> None:
@@ -152,5 +173,6 @@ def tidy() -> None:
         (job.study.folder / job.result["file"]).unlink(missing_ok=True)
     old.delete()
     remove_unused_files()
+    remove_old_scores()
     remove_expired_links()
     SessionStore.clear_expired()

@@ -11,6 +11,7 @@ from annotations.models.collection import (
     rater_name,
 )
 from annotations.models.money import Campaign, Entry, Hit, Submission
+from annotations.models.scores import ComputedScore, DroppedItem
 from annotations.models.studies import Item, Revision, Study, StudyFile, Task
 from annotations.models.work import Job, Results
 
@@ -18,7 +19,9 @@ __all__ = [
     "ApiToken",
     "Assignment",
     "Campaign",
+    "ComputedScore",
     "Decision",
+    "DroppedItem",
     "Entry",
     "Hit",
     "Item",

@@ -28,6 +28,9 @@ class Study(models.Model):
     suspended = models.JSONField(default=list, help_text="Numbers of controls that count against nobody.")
     market = models.CharField(max_length=20, blank=True, help_text="Where it is published, if it is.")
     simulated = models.BooleanField(default=False, help_text="Its raters are programs, and pages say so.")
+    trusted_models = models.JSONField(
+        default=dict, help_text="Where to load the models that the command line named. Never set by the site."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     # Running totals, kept under the study's lock so that no page has to count rows.
@@ -120,6 +123,7 @@ class Item(models.Model):
     role = models.CharField(max_length=10, choices=Role, blank=True)
     expect = models.TextField(blank=True)
     original = models.IntegerField(null=True, help_text="The number of the item that it copies.")
+    scores = models.JSONField(default=dict, help_text="From language models, by their columns in exports.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_item_per_number")]

@@ -18,6 +18,7 @@ class Job(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=20)
+    queue = models.CharField(max_length=20, default="celery", help_text="Whose worker may run it.")
     params = models.JSONField(default=dict)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -25,6 +26,7 @@ class Job(models.Model):
     message = models.TextField(blank=True, help_text="What it is doing, or why it failed.")
     result = models.JSONField(default=dict)
     attempts = models.IntegerField(default=0)
+    resumed_from = models.FloatField(default=0, help_text="Its progress when the latest attempt began.")
     created_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField(default=timezone.now, help_text="Its latest sign of life.")
 

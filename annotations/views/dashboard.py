@@ -76,6 +76,8 @@ def job(request: StudyRequest, job_id: int) -> HttpResponse:
     found = one(requested_jobs(request.study), pk=job_id)
     if found.state != Job.State.DONE or found.kind == "export":
         return render_tab(request, "job", "export" if found.kind == "export" else "design", job=found)
+    if found.kind == "score":
+        return redirect("scores", slug)
     result = found.result
     if found.kind == "upload":
         messages.success(request, f"Read {result['rows']:,} rows from {result['file']}.")

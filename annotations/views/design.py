@@ -8,6 +8,7 @@ from analysis.errors import InputError
 from annotations.domain import jobs, work
 from annotations.domain.files import find_file
 from annotations.domain.preview import quote
+from annotations.domain.scoring.allowed import scoring_obstacle
 from annotations.domain.sharing import Role
 from annotations.questions import QUESTION_TYPES
 from annotations.views import files
@@ -31,6 +32,8 @@ def design(request: StudyRequest) -> HttpResponse:
         question_types=[(name, question.type_label) for name, question in QUESTION_TYPES.items()],
         running=jobs.unfinished(study).filter(kind__in=jobs.IN_ORDER).first(),
         last_upload=study.jobs.filter(kind="upload").order_by("-pk").first(),
+        last_opening=study.jobs.filter(kind="open").order_by("-pk").first(),
+        scoring_obstacle=scoring_obstacle(study.definition.scoring, study.trusted_models),
     )
 
 

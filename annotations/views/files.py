@@ -15,6 +15,7 @@ from annotations.domain import drafts, work
 from annotations.domain.browse import one
 from annotations.domain.pay_records import write_payment_sheet
 from annotations.domain.results import report_archive, report_folder
+from annotations.domain.scoring.summary import write_scores
 from annotations.domain.studies import edit_from_file
 from annotations.models import Study
 
@@ -64,6 +65,10 @@ def export_download(study: Study, job_id: int) -> FileResponse:
 
 def payment_sheet_download(study: Study) -> FileResponse:
     return table_download(f"{study.slug}-payments.csv", lambda path: write_payment_sheet(study, path))
+
+
+def scores_download(study: Study) -> FileResponse:
+    return table_download(f"{study.slug}-scores.csv", lambda path: write_scores(study, path))
 
 
 def table_download(name: str, write: Callable[[Path], object]) -> FileResponse:

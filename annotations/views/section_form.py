@@ -79,7 +79,8 @@ def _field(schema: Mapping[str, Any]) -> forms.Field:
     if schema["type"] == "boolean":
         return forms.BooleanField(required=False)
     if "enum" in schema:
-        return forms.ChoiceField(choices=[(each, each.capitalize()) for each in schema["enum"]])
+        labels = schema.get("x-labels") or map(str.capitalize, schema["enum"])
+        return forms.ChoiceField(choices=list(zip(schema["enum"], labels, strict=True)))
     if schema["type"] in ("object", "array") or schema.get("format") == "multiline":
         return forms.CharField(required=False, widget=forms.Textarea({"rows": 6, "dir": "auto"}))
     numeric = schema["type"] in ("integer", "number")

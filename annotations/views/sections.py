@@ -9,16 +9,19 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from analysis.errors import InputError
 from annotations.definition import recruiting
 from annotations.definition import study as spec
 from annotations.definition.checks import parse_definition
 from annotations.definition.edits import fixed_fields
 from annotations.definition.errors import DefinitionError, Place, Problem
 from annotations.definition.fields import Section
+from annotations.definition.scoring import SELECTION_FIELDS, Scoring
 from annotations.definition.wording import Wording
 from annotations.domain import work
 from annotations.domain.errors import NotFound
 from annotations.domain.files import find_file
+from annotations.domain.scoring.allowed import offered_models
 from annotations.domain.sharing import Role
 from annotations.domain.studies import edit_study
 from annotations.markets import MARKETS
@@ -57,6 +60,13 @@ PARTS = {
     ),
     "test": Part("Test question", ("qualification", "questions"), spec.QualificationQuestion, is_list=True),
     "practice": Part("Practice item", ("practice",), spec.PracticeItem, is_list=True),
+    "scoring": Part(
+        "Model scores",
+        ("scoring",),
+        Scoring,
+        ("model", "text", "context", "languages", "transliterate", "precision"),
+    ),
+    "selection": Part("Choosing items by score", ("scoring",), Scoring, SELECTION_FIELDS),
     "task": Part("Tasks", ("task",), spec.TaskSettings),
     "pay": Part("Pay", ("pay",), recruiting.Pay),
     "prolific": Part("Prolific", ("prolific",), recruiting.ProlificSettings),
@@ -117,12 +127,18 @@ class Editor:
             fixed=fixed,
             show_values=opened,
         )
+        file = find_file(study, study.definition.items.file[0])
+        columns = file.columns if file else []
         if self.part_name == "items":
-            file = find_file(study, study.definition.items.file[0])
-            columns = file.columns if file else []
             for role in ("text", "system", "source", "id"):
                 form.offer(role, columns, blank=f"The column named {role}, if any")
             form.offer("context", columns)
+        elif self.part_name == "scoring":
+            form.offer("text", columns, blank="The text that is rated")
+            form.offer("context", columns, blank="None")
+            if offered := offered_models():
+                form.offer("model", dict.fromkeys([*self.values["model"], *offered]))
+                form.fields["model"].help_text = "Those that this site offers."
         elif "question" in form.fields:
             form.offer("question", study.definition.question, blank="The first that has an order")
         return form
@@ -146,6 +162,8 @@ class Editor:
     def _apply(self, container: Any, form: SectionForm | None, action: str) -> None:
         if form and self.index is None:
             changed = form.applied_to(container)
+            if self.takes_unigrams and "default_unigrams" in self.request.POST:
+                changed.pop("unigrams", None)
             container.clear()
             container.update(changed)
         elif form and self.index is not None:
@@ -166,6 +184,10 @@ class Editor:
             and self.request.study.state == "draft"
         )
 
+    @property
+    def takes_unigrams(self) -> bool:
+        return self.part_name == "scoring" and self.request.study.state == "draft"
+
 
 def _at(data: Any, place: Place) -> Any:
     for step in place:
@@ -183,6 +205,8 @@ def edit_section(request: StudyRequest, part: str, index: int | None = None) -> 
             editor.save(None if rearranges else form, action)
         except DefinitionError as error:
             form.show(error.problems, editor.place)
+        except InputError as error:
+            form.add_error(None, str(error))
         else:
             return _after_saving(editor, form, action)
     context = {
@@ -200,5 +224,10 @@ def _after_saving(editor: Editor, form: SectionForm, action: str) -> HttpRespons
         control = form.cleaned_data["name"]
         job = work.request_upload(study, str(file.name), file.chunks(), "control", request.user.pk, control)
         return redirect("job", study.slug, job.pk)
+    if editor.takes_unigrams and (file := request.FILES.get("file")):
+        job = work.request_upload(study, str(file.name), file.chunks(), "unigrams", request.user.pk)
+        return redirect("job", study.slug, job.pk)
     messages.success(request, f"{editor.part.title}: {'removed' if action == 'remove' else 'saved'}.")
+    if editor.part_name == "scoring" and study.mode != Study.Mode.DRAFT:
+        return redirect("scores", study.slug)
     return redirect("crowd" if editor.part_name in MARKETS else "design", study.slug)

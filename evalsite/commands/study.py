@@ -1,12 +1,17 @@
 """`evalsite study`: create, inspect, steer and export studies."""
 
 import argparse
+import sys
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evalsite.bootstrap import start_django
 from evalsite.commands.output import add_action, report
+
+if TYPE_CHECKING:
+    from annotations.models import Study
 
 _MODES = {"pause": "paused", "resume": "open", "close": "closed"}
 
@@ -26,6 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     edit.add_argument("file", type=Path, metavar="FILE")
     add = action("add", "add the items of a further file", _add)
     add.add_argument("file", type=Path, metavar="FILE")
+    score = action("score", "score a study's items with language models, here and now", _score)
+    score.add_argument(
+        "--model", nargs="+", action="extend", default=[], metavar="NAME", help="add a hub name or a folder"
+    )
+    score.add_argument("--out", type=Path, metavar="FILE", help="write every item's scores, dropped ones too")
     invite = action("invite", "print a personal link for each rater", _invite)
     invite.add_argument("names", nargs="+", metavar="NAME")
     action("pause", "stop handing out tasks for now", _set_mode)
@@ -42,12 +52,17 @@ def run(args: argparse.Namespace) -> None:
     args.handler(args)
 
 
+def _show_scoring(share: float, doing: str) -> None:
+    print(doing, file=sys.stderr)
+
+
 def _create(args: argparse.Namespace) -> None:
     from annotations.domain.accounts import get_user
     from annotations.domain.addresses import rater_link
     from annotations.domain.studies import create_from_file
 
-    study, notes = create_from_file(args.file, get_user(args.owner) if args.owner else None)
+    study, notes = create_from_file(args.file, get_user(args.owner) if args.owner else None, _show_scoring)
+    notes += _scoring_advice(study)
     link = rater_link(study) if study.definition.access == "link" else None
     next_step = f"With `evalsite serve` running, raters go to {link}"
     lines = [
@@ -57,6 +72,21 @@ def _create(args: argparse.Namespace) -> None:
     ]
     result = {"slug": study.slug, "items": study.item_count, "tasks": study.task_count}
     report(args, result | {"link": link, "notes": notes}, "\n".join(lines))
+
+
+def _scoring_advice(study: "Study") -> list[str]:
+    from annotations.domain.scoring.summary import scoring_job
+
+    job = scoring_job(study)
+    if job is None:
+        return []
+    if job.state == "queued":
+        return [f"`evalsite serve` scores the items meanwhile, or run `evalsite study score {study.slug}`."]
+    return [
+        f"Scoring failed. {job.message}"
+        if job.state == "failed"
+        else f"Scoring: {job.message or 'starting'}."
+    ]
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -85,6 +115,7 @@ def _status(args: argparse.Namespace) -> None:
             f"See the dashboard about {status.flagged_tasks:,} flagged tasks "
             f"and {status.suspended_controls:,} suspended controls."
         )
+    lines += _scoring_advice(args.study)
     report(args, asdict(status), "\n".join(lines))
 
 
@@ -99,20 +130,44 @@ def _edit(args: argparse.Namespace) -> None:
     from annotations.domain.files import changed_files
     from annotations.domain.studies import edit_from_file
 
-    edit_from_file(args.study, args.file.read_bytes(), str(args.file), None)
+    edit_from_file(args.study, args.file.read_bytes(), str(args.file), None, folder=args.file.parent)
     advice = "has changed, but items and controls stay as they were read. `study add` takes new rows."
     notes = [f"{name} {advice}" for name in changed_files(args.study, args.file.parent)]
+    notes += _scoring_advice(args.study)
     lines = [f"{args.slug} is at wording {args.study.wording}.", *notes]
     report(args, {"wording": args.study.wording, "notes": notes}, "\nNote: ".join(lines))
 
 
 def _add(args: argparse.Namespace) -> None:
     from annotations.domain.files import keep_file
+    from annotations.domain.jobs import no_progress
     from annotations.domain.studies import add_items
 
-    added = add_items(args.study, args.file.name, keep_file(args.file), None)
+    added = add_items(
+        args.study,
+        args.file.name,
+        keep_file(args.file),
+        None,
+        _show_scoring if args.study.definition.scoring.selects else no_progress,
+    )
+    added["notes"] += _scoring_advice(args.study)
     lines = [f"Added {added['items']:,} items in {added['tasks']:,} tasks.", *added["notes"]]
     report(args, added, "\nNote: ".join(lines))
+
+
+def _score(args: argparse.Namespace) -> None:
+    from annotations.domain.scoring.on_request import score_here
+    from annotations.domain.scoring.summary import score_summary, write_scores
+
+    score_here(args.study, args.model, _show_scoring)
+    summary = score_summary(args.study)
+    lines = [
+        f"{each.model} scored {each.scored:,} of {args.study.item_count:,} items." for each in summary.models
+    ]
+    lines += [f"Note: {note}" for note in summary.notes]
+    if args.out:
+        lines.append(f"Wrote {write_scores(args.study, args.out):,} rows to {args.out}.")
+    report(args, asdict(summary), "\n".join(lines))
 
 
 def _invite(args: argparse.Namespace) -> None:

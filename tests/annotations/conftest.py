@@ -54,8 +54,9 @@ def run_jobs():
 
     def run():
         work.tick()
-        for job in Job.objects.filter(state=Job.State.QUEUED).order_by("pk"):
-            work.run_job(job.pk)
+        for run_job in (work.run_job, work.run_scoring_job):
+            for job in Job.objects.filter(state=Job.State.QUEUED).order_by("pk"):
+                run_job(job.pk)
 
     return run
 

@@ -16,7 +16,7 @@ def test_the_example_study_opens_with_its_practice(tmp_path):
     write_rows(tmp_path / "items.csv", [row | {"english": "a gloss"} for row in item_rows(8)])
     for name in ("other.csv", "real.csv"):
         write_rows(tmp_path / name, [{"text": name, "english": "a gloss"}])
-    (tmp_path / "study.yaml").write_text("".join(examples("study-file.md")), encoding="utf-8")
+    (tmp_path / "study.yaml").write_text("".join(examples("study-file.md")[:2]), encoding="utf-8")
 
     study, notes = create_from_file(tmp_path / "study.yaml")
 
@@ -30,6 +30,12 @@ def test_the_example_for_prolific_is_read_as_written():
     study = examples("study-file.md")[0].split("pay:")[0] + examples("marketplaces.md")[0]
 
     assert read_study_file(study.encode(), "study.yaml").prolific.filters == {"age": "18..65"}
+
+
+def test_the_example_of_scoring_is_read_as_written():
+    study = "".join(examples("study-file.md"))
+
+    assert read_study_file(study.encode(), "study.yaml").scoring.selects
 
 
 def test_every_link_in_the_manual_leads_somewhere():

@@ -1,0 +1,1 @@
+"""Scoring a study's items with language models."""
