@@ -1,0 +1,33 @@
+"""The default method: a Gaussian process on n-grams, overlap with the context and frozen language models."""
+
+from pathlib import Path
+from typing import Literal
+
+from analysis.predictors.kernel.inputs import Inputs, read_inputs
+from analysis.predictors.kernel.model import KernelModel
+from analysis.predictors.method import Method
+from analysis.predictors.sentences import Sentences
+from analysis.predictors.targets import Target
+from analysis.reading.sheet import Codes, Floats
+
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_SCORER = "openai-community/gpt2"
+
+
+class KernelMethod(Method[Inputs]):
+    """With both models None, it needs neither torch nor a download."""
+
+    name: Literal["kernel"] = "kernel"
+    model: str | None = DEFAULT_ENCODER
+    """Embeds the sentence and its context."""
+    scorer: str | None = DEFAULT_SCORER
+    """Gives the sentence's acceptability."""
+
+    def read(self, sentences: Sentences, notes: list[str], saved: Path | None = None) -> Inputs:
+        return read_inputs(sentences, notes, self.model, self.scorer)
+
+    def fit(self, inputs: Inputs, values: Floats, groups: Codes, target: Target, seed: int) -> KernelModel:
+        return KernelModel.fit(inputs, values, groups, target, seed)
+
+    def load(self, folder: Path, target: Target) -> KernelModel:
+        return KernelModel.load(folder, target)

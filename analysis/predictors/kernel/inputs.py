@@ -1,0 +1,107 @@
+"""Everything that the default method knows of a row. Nothing here is learned, so folds can share it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_extraction import FeatureHasher
+
+from analysis.acceptability import Scorer
+from analysis.extras import require_lm
+from analysis.predictors.kernel import surface
+from analysis.predictors.kernel.embeddings import embed
+from analysis.predictors.sentences import Sentences
+from analysis.reading.sheet import Codes
+
+Dense = NDArray[np.float32]
+Sparse = sparse.csr_array
+
+_HASHER = FeatureHasher(2**22, input_type="string", alternate_sign=False, dtype=np.float32)
+_SCORES = ["mean_lp", "pen_lp", "norm_lp", "slor"]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    counts: dict[str, Sparse]
+    """Hashed n-grams, by kind."""
+    measures: dict[str, Dense]
+    """A few numbers of each kind. NaN is unknown."""
+    embeddings: dict[str, Dense]
+
+    def take(self, places: Codes) -> "Inputs":
+        kinds: tuple[dict[str, Any], ...] = (self.counts, self.measures, self.embeddings)
+        return Inputs(*({name: block[places] for name, block in kind.items()} for kind in kinds))
+
+
+def read_inputs(sentences: Sentences, notes: list[str], encoder: str | None, scorer: str | None) -> Inputs:
+    if encoder or scorer:
+        require_lm("A predictor, unless trained with --model none --scorer none,")
+    texts = sentences.texts
+    rows = list(zip(texts, *sentences.contexts, strict=True))
+    counts = {
+        "characters": _hashed(_ngrams(f" {text.casefold()} ", range(1, 6)) for text in texts),
+        "frame": _hashed(_word_ngrams(surface.frame(text, contexts)) for text, *contexts in rows),
+        # These two take up what repeats of a sentence or a source share, which would pass for a rule.
+        "same text": _hashed([text] for text in texts),
+        "same context": _hashed(filter(None, contexts) for _, *contexts in rows),
+    }
+    measures = {"form": np.array(list(map(surface.form, texts)), dtype=np.float32)}
+    for number, context in enumerate(sentences.contexts, 1):
+        counts[f"context {number}"] = _hashed(_ngrams(f" {cell.casefold()} ", (3, 4)) for cell in context)
+        measures[f"overlap {number}"] = np.array(list(map(surface.overlap, texts, context)), dtype=np.float32)
+    embeddings = {}
+    # Loaded first, so that a mistake in its name does not wait for the embedding.
+    language_model = Scorer(scorer) if scorer else None
+    if encoder:
+        own, *others = _embeddings(encoder, sentences, notes)
+        embeddings = {"middle layer": own[:, 0], "last layer": own[:, 1]}
+        if others:
+            measures["similarity"] = np.hstack(
+                [(a * b).sum(axis=2) for a, b in combinations([own, *others], 2)]
+            )
+    if language_model:
+        measures["acceptability"] = _acceptability(language_model, sentences, notes)
+    return Inputs(counts, measures, embeddings)
+
+
+def _embeddings(encoder: str, sentences: Sentences, notes: list[str]) -> list[Dense]:
+    columns = [sentences.texts, *sentences.contexts]
+    vectors, long = embed(encoder, [cell for column in columns for cell in column])
+    if long.any():
+        rows = sentences.named(np.asarray(long.reshape(len(columns), -1).any(axis=0)))
+        notes.append(f"{encoder} read {rows} in pieces, being too long for it. Nothing was cut.")
+    return np.split(vectors, len(columns))
+
+
+def _acceptability(scorer: Scorer, sentences: Sentences, notes: list[str]) -> Dense:
+    distinct = {text: place for place, text in enumerate(dict.fromkeys(sentences.texts))}
+    scores = scorer.score(list(distinct))
+    sizes = np.log1p(np.abs(scores[["tokens", "lp"]].to_numpy(dtype=np.float32, na_value=np.nan)))
+    table: Dense = np.hstack([sizes, scores[_SCORES].to_numpy(dtype=np.float32, na_value=np.nan)])
+    table = table[[distinct[text] for text in sentences.texts]]
+    if (unscored := np.isnan(table[:, 1])).any():
+        notes.append(
+            f"The scorer gave no score for {sentences.named(unscored)}, too long for it or without a token. "
+            "The training mean stands in."
+        )
+    return table
+
+
+def _hashed(rows: Iterable[Iterable[str]]) -> Sparse:
+    return sparse.csr_array(_HASHER.transform(rows))
+
+
+def _ngrams(text: str, sizes: Iterable[int]) -> list[str]:
+    return [text[start : start + size] for size in sizes for start in range(len(text) - size + 1)]
+
+
+def _word_ngrams(tokens: Sequence[str]) -> list[str]:
+    return [
+        " ".join(tokens[start : start + size])
+        for size in (1, 2, 3)
+        for start in range(len(tokens) - size + 1)
+    ]
