@@ -70,7 +70,7 @@ def accuracy(data: Path, language: str) -> None:
 
 
 def speed(data: Path, language: str) -> None:
-    """The whole command, start-up included, on the file's sentences repeated, each made distinct by a number."""
+    """The whole command, start-up included, on the file's sentences repeated and numbered."""
     tagged = data / "tagged" / f"{language}-en.conll"
     sentences = read_tagged(tagged).sentences
     chosen = random.Random(0).choices(sentences, k=SPEED_SENTENCES)

@@ -1,6 +1,7 @@
 """Context as a Markov chain: a word tends to be in the language of its neighbours."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.codemix.languages.spelling import Floats, Indices
 
@@ -20,16 +21,18 @@ def context_log_odds(log_odds: Floats, positions: Indices, sentences: Indices) -
         sentences: Each word's sentence.
     """
     switches = np.where(np.diff(positions) > 1, _SWITCH_CHANCE_AT_BREAK, _SWITCH_CHANCE)
-    switches[np.diff(sentences) != 0] = 0.5  # An even chance carries nothing over.
+    joined = np.diff(sentences) == 0
     odds = np.exp(np.clip(log_odds, -_SUREST, _SUREST))
-    return _carried(odds, switches), _carried(odds[::-1], switches[::-1])[::-1]
+    return _carried(odds, switches, joined), _carried(odds[::-1], switches[::-1], joined[::-1])[::-1]
 
 
-def _carried(odds: Floats, switches: Floats) -> Floats:
-    expected = 1.0
-    carried = [expected]
-    for own, inertia in zip(odds[:-1].tolist(), (1 / switches - 1).tolist(), strict=True):
-        own *= expected
-        expected = (inertia * own + 1) / (own + inertia)
-        carried.append(expected)
-    return np.log(carried[: len(odds)])
+def _carried(odds: Floats, switches: Floats, joined: NDArray[np.bool_]) -> Floats:
+    """Walk through all sentences at once, a word at a time."""
+    expected = np.ones(len(odds))
+    inertia, goes_on = 1 / switches - 1, np.append(joined, False)
+    words = np.flatnonzero(np.append(True, ~joined))
+    while len(words := words[goes_on[words]]):
+        known = odds[words] * expected[words]
+        expected[words + 1] = (inertia[words] * known + 1) / (known + inertia[words])
+        words += 1
+    return np.log(expected)

@@ -51,6 +51,6 @@ class FrequencyTagger:
 
 def _like_names(evidence: Evidence) -> NDArray[np.bool_]:
     """Inside a sentence, an uncommon word with a capital is likely a name, and no reason to see a switch."""
-    capitalised = np.array([bool(words) and words[0].istitle() for words in evidence.words], dtype=bool)
+    capitalised = np.array([len(words) == 1 and words[0].istitle() for words in evidence.words], dtype=bool)
     uncommon = evidence.log_probabilities.max(axis=1) < _COMMON
     return np.asarray(capitalised & uncommon & evidence.in_both)

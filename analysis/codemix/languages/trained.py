@@ -18,7 +18,7 @@ from analysis.codemix.languages.evidence import WordLists
 from analysis.codemix.languages.labels import TagMeanings
 from analysis.codemix.languages.spelling import Floats, Indices
 from analysis.codemix.languages.tagged_file import TaggedText
-from analysis.codemix.languages.word_clues import WordClues
+from analysis.codemix.languages.word_clues import NUMBER, WordClues
 
 Mask = NDArray[np.bool_]
 
@@ -169,6 +169,8 @@ class TrainedTagger:
         clues = WordClues(batch.distinct, self._lists)
         spoken = pd.Series(sides != NEITHER).groupby(clues.kinds[batch.tokens]).mean()
         self._kinds = [str(kind) for kind, share in spoken.items() if share > 0.5]
+        if NUMBER in self._kinds:
+            self.description += ", which gives numbers a language too"
         self._forms = {form: number for number, form in enumerate(dict.fromkeys(clues.forms), 2)}
         words = self._words(batch, clues)
         sides = sides[words.positions]

@@ -9,8 +9,10 @@ from scipy import sparse
 from analysis.codemix.languages.evidence import WordLists
 from analysis.codemix.languages.spelling import HASH_BITS, Floats, letter_ngrams, letter_owners
 
+NUMBER = "number"
+
 _LONGEST_NGRAM = 5
-_NUMBER = re.compile(r"[^\w@]*\d[\W\d]*")
+_DIGITS = re.compile(r"[^\w@]*\d[\W\d]*")
 
 
 class WordClues:
@@ -23,9 +25,7 @@ class WordClues:
             for token, words in zip(tokens, evidence.words, strict=True)
         ]
         """Without case and the punctuation around it."""
-        self.kinds = np.where(
-            [bool(_NUMBER.fullmatch(token)) for token in tokens], "number", evidence.scripts
-        )
+        self.kinds = np.where([bool(_DIGITS.fullmatch(token)) for token in tokens], NUMBER, evidence.scripts)
         """A script, `number`, or blank for punctuation, emoji and links."""
         self.measures = self._measures(tokens)
         self.matrix = sparse.hstack([self._letters(), sparse.csr_array(self.measures)], format="csr")

@@ -35,6 +35,8 @@ def words_in(token: str) -> list[str]:
     """Return the token's runs of letters: none for a number, an emoji, a mention or a link."""
     if token.isalpha() and token.islower():
         return [token]
+    if token.isdecimal():
+        return []
     if _EMOTICON_OR_RETWEET.fullmatch(token) or _DOMAIN.fullmatch(token):
         return []
     text = _ADDRESS.sub(" ", unicodedata.normalize("NFKC", token.replace("´", "'")))
