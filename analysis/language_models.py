@@ -43,7 +43,7 @@ def load_pretrained(auto_class: Any, name: str, *, trained_as: str | None = None
     Args:
         auto_class: Such as `transformers.AutoModel`.
         name: A name on the hub, or a folder.
-        trained_as: If given, what the weights must be, all of them: transformers would fill the gaps at random.
+        trained_as: If given, what the weights must be, in full: transformers fills any gap at random.
     """
     with _loading(name):
         model, loaded = auto_class.from_pretrained(

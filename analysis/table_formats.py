@@ -18,7 +18,7 @@ SAMPLE_ROWS = 60
 """How many rows decide the separator, the sheet and the header."""
 
 _SEPARATORS = (",", ";", "\t", "|")
-_LINE = re.compile(r".*\n|.+")
+_BLOCK_LINES = 10_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n]) *"((?:[^"]++|"")*+)"(?![^\t\n])')
 
@@ -50,29 +50,25 @@ def text_lines(path: Path, name: str) -> Iterator[str]:
             yield from file
     except UnicodeDecodeError:
         read_text(path, name)  # Which names the line.
+    except OSError as error:
+        raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
 
 
 def delimited_grid(path: Path, name: str, usual_separator: str) -> Grid:
-    text = read_text(path, name)
-    if declared := _SEP_LINE.match(text):
-        separator, text = declared[1], text[declared.end() :]
+    lines = text_lines(path, name)
+    first = next(lines, "")
+    if declared := _SEP_LINE.match(first):
+        separator, first = declared[1], first[declared.end() :]
     else:
-        separator = _find_separator(text, usual_separator)
-    quoted = separator != "\t" or _tsv_is_quoted(text)
-    return Grid(_delimited_rows(text, separator, quoted, name), separator)
+        separator = _find_separator(text_lines(path, name), usual_separator)
+    quoted = separator != "\t" or _tsv_is_quoted(chain([first], islice(text_lines(path, name), 1, None)))
+    return Grid(_delimited_rows(chain([first], lines), separator, quoted, name), separator)
 
 
-def _lines(text: str) -> Iterator[str]:
-    # Unlike splitlines and StringIO, this makes no copy of a large file.
-    return map(re.Match.group, _LINE.finditer(text))
-
-
-def _delimited_rows(text: str, separator: str, quoted: bool, name: str) -> Iterator[list[str]]:
+def _delimited_rows(lines: Iterator[str], separator: str, quoted: bool, name: str) -> Iterator[list[str]]:
     csv.field_size_limit(2**31 - 1)
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(
-        _lines(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     finished = 0
     try:
         for row in reader:
@@ -85,10 +81,10 @@ def _delimited_rows(text: str, separator: str, quoted: bool, name: str) -> Itera
         ) from None
 
 
-def _find_separator(text: str, usual: str) -> str:
+def _find_separator(lines: Iterator[str], usual: str) -> str:
     """Choose the separator that splits the most rows into the same number of cells."""
     csv.field_size_limit(2**31 - 1)
-    sample = [line for line in islice(_lines(text), 5 * SAMPLE_ROWS) if line.strip()]
+    sample = [line for line in islice(lines, 5 * SAMPLE_ROWS) if line.strip()]
 
     def fit(separator: str) -> tuple[float, bool, int]:
         quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
@@ -105,16 +101,27 @@ def _find_separator(text: str, usual: str) -> str:
     return max(_SEPARATORS, key=fit)
 
 
-def _tsv_is_quoted(text: str) -> bool:
+def _tsv_is_quoted(lines: Iterator[str]) -> bool:
     """Tell a spreadsheet's TSV, where quotation marks wrap cells, from one where they are plain text."""
-    wrapping_marks = 0
-    needed = text.lstrip().startswith('"')
-    for cell in _QUOTED_TSV_CELL.finditer(text):
-        wrapping_marks += cell[0].count('"')
-        needed = needed or any(mark in cell[1] for mark in '"\t\n,') or not cell[1]
-        if "\n" in cell[1] and _spans_whole_rows(text, cell):
+    needed = None
+    while text := "".join(islice(lines, _BLOCK_LINES)):
+        open_cell = text.count('"') % 2
+        rest = []
+        while open_cell and len(rest) < _BLOCK_LINES:
+            rest.append(next(lines, ""))
+            open_cell ^= rest[-1].count('"') % 2
+        text += "".join(rest)
+        if needed is None:
+            needed = text.lstrip().startswith('"')
+        wrapping_marks = 0
+        for cell in _QUOTED_TSV_CELL.finditer(text) if '"' in text else ():
+            wrapping_marks += cell[0].count('"')
+            needed = needed or any(mark in cell[1] for mark in '"\t\n,') or not cell[1]
+            if "\n" in cell[1] and _spans_whole_rows(text, cell):
+                return False
+        if wrapping_marks != text.count('"'):
             return False
-    return needed and wrapping_marks == text.count('"')
+    return bool(needed)
 
 
 def _spans_whole_rows(text: str, cell: re.Match[str]) -> bool:
@@ -122,7 +129,7 @@ def _spans_whole_rows(text: str, cell: re.Match[str]) -> bool:
     start = text.rfind("\n", 0, cell.start()) + 1
     end = text.find("\n", cell.end())
     lines = text[start : end if end >= 0 else len(text)].split("\n")
-    widest = max(line.count("\t") for line in islice(_lines(text), SAMPLE_ROWS))
+    widest = max(line.count("\t") for line in text[:100_000].split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS])
     return lines[0].count("\t") == lines[-1].count("\t") >= min(widest, text.count("\t", 0, text.find("\n")))
 
 
@@ -171,12 +178,12 @@ def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
 
 def json_records(path: Path, name: str) -> Iterator[tuple[int, dict[str, object]]]:
     """Yield each object with its line number, or with its place if the file is one JSON array."""
-    text = read_text(path, name)
+    opening = "".join(islice(filter(str.strip, text_lines(path, name)), 2))
     records: Iterator[tuple[int, object]]
-    if re.match(r"\s*\[\s*\{", text):
-        records = enumerate(_parse_json(text, name, 1), 1)
+    if re.match(r"\s*\[\s*\{", opening):
+        records = enumerate(_parse_json(read_text(path, name), name, 1), 1)
     else:
-        numbered = enumerate(_lines(text), 1)
+        numbered = enumerate(text_lines(path, name), 1)
         records = ((n, _parse_json(line.rstrip(), name, n)) for n, line in numbered if not line.isspace())
     for number, record in records:
         if not isinstance(record, dict):

@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import numbers
+import os
 import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -34,16 +35,29 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> int:
         InputError: If the extension is unknown, the file cannot be written, or xlsx cannot hold the table.
     """
     path = Path(path)
-    write = _WRITERS.get(path.suffix.lower())
-    if write is None:
-        raise InputError(
-            f"{path}: cannot write this kind of file. End its name in .csv, .tsv, .jsonl or .xlsx."
-        )
+    write = _writer(path)
     try:
         with replacing(path) as draft:
             return write(draft, columns, rows)
     except _TooLarge as error:
         raise InputError(f"{path}: {error}. Write a .csv or .jsonl file instead.") from None
+
+
+def check_writable(path: Path) -> None:
+    """Refuse before long work what `write_table` would refuse after it."""
+    path = Path(path)
+    _writer(path)
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path}: cannot be written. Name a file in a folder that you may write to.")
+
+
+def _writer(path: Path) -> Callable[[Path, Sequence[str], Rows], int]:
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(
+            f"{path}: cannot write this kind of file. End its name in .csv, .tsv, .jsonl or .xlsx."
+        )
+    return _WRITERS[path.suffix.lower()]
 
 
 @contextmanager

@@ -1,13 +1,17 @@
 """The one reader of tables: items, controls and ratings, as people really save them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain, islice, starmap
 from pathlib import Path
 from statistics import median_high
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.cells import cell_text, header_key, unguard_formula
 from analysis.errors import InputError
@@ -18,6 +22,9 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _XLSX_SUFFIXES = (".xlsx", ".xlsm")
 _COMMA_NUMBER = re.compile(r"(?:[+-]?\d+(?:,\d+)?(?:[eE][+-]?\d+)?)?")
 _CHUNK_ROWS = 500
+_NO_ROWS = np.empty(0, dtype=np.int64)
+_Chunk = tuple[NDArray[np.int64], list[list[str]]]
+"""Some rows: their numbers, and their cells by column."""
 _TEXT_HEADERS = {"text", "sentence", "utterance", "tweet", "prompt", "source", "hypothesis", "translation"}
 
 
@@ -35,20 +42,32 @@ def read_table(path: Path, *, name: str | None = None) -> pd.DataFrame:
     Raises:
         InputError: With the file, the place and the cause.
     """
-    path = Path(path)
-    name = name or str(path)
-    suffix = (Path(name).suffix or path.suffix).lower()
-    try:
-        if suffix in _SEPARATOR_OF:
-            return _grid_table(delimited_grid(path, name, _SEPARATOR_OF[suffix]), name)
-        if suffix in _XLSX_SUFFIXES:
-            return _grid_table(xlsx_grid(path, name), name)
-        if suffix in _JSON_SUFFIXES:
-            return _records_table(json_records(path, name), name)
-        path.open("rb").close()  # A missing file or a folder is the likelier mistake.
-    except OSError as error:
-        raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
-    raise InputError(f"{name}: cannot read this kind of file. Save it as .csv, .tsv, .jsonl or .xlsx.")
+    with _scanning(Path(path), name) as scan:
+        numbers: list[NDArray[np.int64]] = []
+        columns: list[list[str]] = []
+        for chunk_numbers, chunk in scan.chunks:
+            columns += ([""] * sum(map(len, numbers)) for _ in chunk[len(columns) :])
+            for column, cells in zip(columns, chunk, strict=True):
+                column += cells
+            numbers.append(chunk_numbers)
+        return scan.table(np.concatenate([_NO_ROWS, *numbers]), columns)
+
+
+def table_parts(path: Path, *, name: str | None = None) -> Callable[[], Iterator[pd.DataFrame]]:
+    """Check a whole file, and return a function that yields `read_table`'s result a few rows at a time.
+
+    Memory does not grow with a CSV, TSV or JSON Lines file. There is always a first part, with the columns.
+    """
+    with _scanning(Path(path), name, share_cells=False) as whole:
+        deque(whole.chunks, maxlen=0)
+        header = whole.table(_NO_ROWS, [])
+
+    def parts() -> Iterator[pd.DataFrame]:
+        yield header
+        with _scanning(Path(path), name, share_cells=False) as scan:
+            yield from starmap(whole.table, scan.chunks)
+
+    return parts
 
 
 def find_column(frame: pd.DataFrame, *names: str) -> str | None:
@@ -60,15 +79,65 @@ def find_column(frame: pd.DataFrame, *names: str) -> str | None:
 class _Cleaned(dict[str, str]):
     """Cleans each distinct cell once and shares the result, which keeps a long table small."""
 
-    def __init__(self, guarded: bool) -> None:
-        self.guarded = guarded
+    def __init__(self, guarded: bool, share_cells: bool) -> None:
+        self.guarded, self.share_cells = guarded, share_cells
 
     def __missing__(self, cell: str) -> str:
-        self[cell] = cleaned = (unguard_formula(cell) if self.guarded else cell).strip()
+        cleaned = (unguard_formula(cell) if self.guarded else cell).strip()
+        if self.share_cells:
+            self[cell] = cleaned
         return cleaned
 
 
-def _grid_table(grid: Grid, name: str) -> pd.DataFrame:
+@dataclass
+class _Scan:
+    """One pass over a file. Some things about a column are known only when all its cells have gone by."""
+
+    header: list[str]
+    header_place: str
+    notes: tuple[str, ...] | None = None
+    chunks: Iterator[_Chunk] = field(init=False)
+    used: set[int] = field(default_factory=set)
+    """The columns that are kept: those with a name or a cell."""
+    decimal_commas: set[int] = field(default_factory=set)
+
+    def table(self, numbers: NDArray[np.int64], columns: list[list[str]]) -> pd.DataFrame:
+        named = []
+        for place in sorted(self.used):
+            cells = columns[place] if place < len(columns) else [""] * len(numbers)
+            if place in self.decimal_commas:
+                pointed = {cell: cell.replace(",", ".") for cell in set(cells)}
+                cells = list(map(pointed.__getitem__, cells))
+            named.append((self.header[place] or f"column {place + 1}", cells))
+        table = _frame(named, numbers, self.header_place)
+        if self.notes is not None:
+            table.attrs["notes"] = self.notes
+        return table
+
+
+@contextmanager
+def _scanning(path: Path, name: str | None, *, share_cells: bool = True) -> Iterator[_Scan]:
+    name = name or str(path)
+    suffix = (Path(name).suffix or path.suffix).lower()
+    try:
+        if suffix in _SEPARATOR_OF:
+            yield _scan_grid(delimited_grid(path, name, _SEPARATOR_OF[suffix]), name, share_cells)
+        elif suffix in _XLSX_SUFFIXES:
+            yield _scan_grid(xlsx_grid(path, name), name, share_cells)
+        elif suffix in _JSON_SUFFIXES:
+            scan = _Scan([], name)
+            scan.chunks = _record_chunks(scan, json_records(path, name), _Cleaned(False, share_cells), name)
+            yield scan
+        else:
+            path.open("rb").close()  # A missing file or a folder is the likelier mistake.
+            raise InputError(
+                f"{name}: cannot read this kind of file. Save it as .csv, .tsv, .jsonl or .xlsx."
+            )
+    except OSError as error:
+        raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
+
+
+def _scan_grid(grid: Grid, name: str, share_cells: bool) -> _Scan:
     sample = list(islice(grid.rows, SAMPLE_ROWS))
     while len(sample) and not any(map(_filled, sample[-SAMPLE_ROWS:])):
         if not (more := list(islice(grid.rows, SAMPLE_ROWS))):
@@ -77,7 +146,7 @@ def _grid_table(grid: Grid, name: str) -> pd.DataFrame:
     if not any(map(_filled, sample)):
         raise InputError(f"{name}: the file is empty.")
     top = _header_position(sample, grid.separator)
-    cleaned = _Cleaned(guarded=grid.separator is not None)
+    cleaned = _Cleaned(grid.separator is not None, share_cells)
     header = [cleaned[cell] for cell in sample[top]]
     rows: Iterator[list[str]] = chain(sample[top + 1 :], grid.rows)
     if grid.separator is None:
@@ -85,18 +154,12 @@ def _grid_table(grid: Grid, name: str) -> pd.DataFrame:
         sheet = list(rows)
         header += [""] * (max(map(len, sheet), default=0) - len(header))
         rows = (row + [""] * (len(header) - len(row)) for row in sheet)
-    columns = _columns(rows, header, top + 2, cleaned, name)
-    if grid.separator == ";":
-        columns = [_with_decimal_points(column) for column in columns]
-    named = [
-        (title or f"column {position}", column)
-        for position, (title, column) in enumerate(zip(header, columns, strict=True), 1)
-        if title or any(column)
-    ]
-    table = _frame(named, range(top + 2, top + 2 + len(columns[0])), f"{name}, row {top + 1}")
     skipped = (f"Took row {top + 1} as the header.",) if any(map(_filled, sample[:top])) else ()
-    table.attrs["notes"] = (*grid.notes, *skipped)
-    return table
+    scan = _Scan(header, f"{name}, row {top + 1}", (*grid.notes, *skipped))
+    scan.used = {place for place, title in enumerate(header) if title}
+    scan.decimal_commas = set(range(len(header))) if grid.separator == ";" else set()
+    scan.chunks = _grid_chunks(scan, rows, top + 2, cleaned, name)
+    return scan
 
 
 def _filled(row: Sequence[str]) -> int:
@@ -131,15 +194,15 @@ def _is_header_of(sample: list[list[str]], position: int) -> bool:
     return named.issuperset(below)
 
 
-def _columns(
-    rows: Iterator[list[str]], header: list[str], first_number: int, cleaned: _Cleaned, name: str
-) -> list[list[str]]:
-    width = len(header)
-    columns: list[list[str]] = [[] for _ in header]
+def _grid_chunks(
+    scan: _Scan, rows: Iterator[list[str]], first_number: int, cleaned: _Cleaned, name: str
+) -> Iterator[_Chunk]:
+    width = len(scan.header)
+    blank = set(range(width))
     shortest = (width, 0)
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         if set(map(len, chunk)) != {width}:
-            for number, row in enumerate(chunk, first_number + len(columns[0])):
+            for number, row in enumerate(chunk, first_number):
                 if _filled(row[width:]):
                     raise InputError(
                         f"{name}, row {number}: {len(row)} cells, but the header has {width}. "
@@ -150,43 +213,41 @@ def _columns(
                 if len(row) < shortest[0] and _filled(row):
                     shortest = (len(row), number)
                 row[:] = row[:width] + [""] * (width - len(row))
-        for column, cells in zip(columns, zip(*chunk, strict=True), strict=True):
-            column.extend(map(cleaned.__getitem__, cells))
+        columns = [list(map(cleaned.__getitem__, cells)) for cells in zip(*chunk, strict=True)]
+        blank = {place for place in blank if not any(columns[place])}
+        scan.decimal_commas = {
+            place for place in scan.decimal_commas if all(map(_COMMA_NUMBER.fullmatch, set(columns[place])))
+        }
+        yield np.arange(first_number, first_number + len(chunk)), columns
+        first_number += len(chunk)
+    scan.used |= set(range(width)) - blank
     # MTurk leaves off a row's last blank cells. Elsewhere a short row may have lost any of its cells.
     length, number = shortest
-    if any(map(any, columns[length:])) and list(map(header_key, header[-2:])) != ["approve", "reject"]:
+    is_mturk = list(map(header_key, scan.header[-2:])) == ["approve", "reject"]
+    if not blank.issuperset(range(length, width)) and not is_mturk:
         raise InputError(
             f"{name}, row {number}: {length} cell{'s' * (length != 1)}, but the header has {width}. "
             "Add the missing cells, even if they are blank, or remove the row."
         )
-    return columns
 
 
-def _with_decimal_points(column: list[str]) -> list[str]:
-    if not all(map(_COMMA_NUMBER.fullmatch, set(column))):
-        return column
-    pointed = {cell: cell.replace(",", ".") for cell in set(column)}
-    return list(map(pointed.__getitem__, column))
-
-
-def _records_table(records: Iterable[tuple[int, dict[str, object]]], name: str) -> pd.DataFrame:
-    cleaned = _Cleaned(guarded=False)
-    columns: dict[str, list[str]] = {}
-    numbers: list[int] = []
-    records = iter(records)
+def _record_chunks(
+    scan: _Scan, records: Iterator[tuple[int, dict[str, object]]], cleaned: _Cleaned, name: str
+) -> Iterator[_Chunk]:
+    keys: dict[str, None] = {}
     while chunk := list(islice(records, _CHUNK_ROWS)):
-        for key in dict.fromkeys(key for _, record in chunk for key in record):
-            if key not in columns:
-                columns[key] = [""] * len(numbers)
-        for key, column in columns.items():
-            column.extend([cleaned[cell_text(record.get(key))] for _, record in chunk])
-        numbers.extend(number for number, _ in chunk)
-    if not columns:
+        keys.update(dict.fromkeys(key for _, record in chunk for key in record))
+        columns = [[cleaned[cell_text(record.get(key))] for _, record in chunk] for key in keys]
+        yield np.array([number for number, _ in chunk]), columns
+    if not keys:
         raise InputError(f"{name}: the file is empty.")
-    return _frame([(key.strip(), column) for key, column in columns.items()], numbers, name)
+    scan.header = [key.strip() for key in keys]
+    scan.used = set(range(len(keys)))
 
 
-def _frame(columns: list[tuple[str, list[str]]], numbers: Sequence[int], header_place: str) -> pd.DataFrame:
+def _frame(
+    columns: list[tuple[str, list[str]]], numbers: NDArray[np.int64], header_place: str
+) -> pd.DataFrame:
     seen: set[str] = set()
     for title, _ in columns:
         if header_key(title) in seen:
@@ -196,5 +257,5 @@ def _frame(columns: list[tuple[str, list[str]]], numbers: Sequence[int], header_
     blank = np.arange(len(numbers))
     for array in arrays.values():
         blank = blank[array[blank] == ""]
-    table = pd.DataFrame(arrays, index=np.asarray(numbers, dtype=np.int64), dtype=str, copy=False)
+    table = pd.DataFrame(arrays, index=numbers, dtype=str, copy=False)
     return table.drop(table.index[blank]) if len(blank) else table

@@ -46,6 +46,8 @@ class Scorer:
         require_lm("Scoring")
         if precision not in ("exact", "fast"):
             raise InputError(f'The precision is "exact" or "fast", not "{precision}".')
+        if threads is not None and threads < 1:
+            raise InputError("The number of threads must be at least 1.")
         from analysis.acceptability.engines import is_masked, load_engine
 
         self.name = str(model)
@@ -64,7 +66,7 @@ class Scorer:
     def score(self, texts: Sequence[str], contexts: Sequence[str] | None = None) -> pd.DataFrame:
         """Return one row per text, with `tokens`, the five measures, `unknown` and `problem`.
 
-        `unknown` counts tokens that the vocabulary lacks. `problem` is blank, or says why the measures are NaN.
+        `unknown` counts tokens that the vocabulary lacks. `problem` says why measures are NaN, if so.
         """
         if isinstance(texts, str) or isinstance(contexts, str):
             raise InputError("Give a list of sentences, even if there is only one.")

@@ -17,7 +17,7 @@ from analysis.acceptability.encoding import token_ids
 from analysis.cells import cell_number
 from analysis.coding import Floats
 from analysis.errors import InputError
-from analysis.table_formats import read_text, text_lines
+from analysis.table_formats import text_lines
 from analysis.table_writer import replacing
 from analysis.tables import find_column, read_table
 
@@ -136,15 +136,12 @@ def _read_counts(path: Path) -> Mapping[str, float] | Iterable[str]:
     """Return counts by token or word, or else the lines of a corpus."""
     if path.suffix.lower() == ".json":
         try:
-            content = json.loads(read_text(path, str(path)))
+            content = json.loads("".join(text_lines(path, str(path))))
         except json.JSONDecodeError as error:
             raise InputError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}).") from None
         if isinstance(content, dict):
             return _summed(path, ((f'at "{token}"', token, str(count)) for token, count in content.items()))
-    if path.suffix.lower() in (".txt", ""):
-        opening = list(islice(filter(str.strip, text_lines(path, str(path))), 1, 50))
-        if not (opening and all(map(_COUNT_LINE.fullmatch, opening))):
-            return text_lines(path, str(path))
+    if path.suffix.lower() in (".txt", "", ".tsv") and _is_word_list(path):
         pairs = ((number, line.split()) for number, line in enumerate(text_lines(path, str(path)), 1))
         filled = ((number, cells) for number, cells in pairs if cells)
         return _summed(
@@ -155,6 +152,8 @@ def _read_counts(path: Path) -> Mapping[str, float] | Iterable[str]:
                 if place or cell_number(cells[-1]) is not None
             ),
         )
+    if path.suffix.lower() in (".txt", ""):
+        return text_lines(path, str(path))
     table = read_table(path)
     if text := find_column(table, "text", "sentence"):
         return table[text].tolist()
@@ -166,6 +165,12 @@ def _read_counts(path: Path) -> Mapping[str, float] | Iterable[str]:
             f"The columns are: {', '.join(table.columns)}."
         )
     return _summed(path, zip((f"row {row}" for row in table.index), table[word], table[count], strict=True))
+
+
+def _is_word_list(path: Path) -> bool:
+    """A word and a count on each line, with or without a header."""
+    opening = list(islice(filter(str.strip, text_lines(path, str(path))), 1, 50))
+    return bool(opening) and all(map(_COUNT_LINE.fullmatch, opening))
 
 
 def _summed(path: Path, entries: Iterable[tuple[str, str, str]]) -> dict[str, float]:

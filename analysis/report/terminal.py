@@ -32,7 +32,7 @@ _WRAPPED_WIDTH = 30
 
 def print_analysis(analysis: Analysis, *, notice: str | None = None, console: Console | None = None) -> None:
     """Print the tables, then the conclusion, which stays on the screen."""
-    printer = _Printer(console or Console())
+    printer = Printer(console or Console())
     printer.line("Columns: " + ", ".join(f"{role} = {column}" for role, column in analysis.columns.items()))
     printer.line("Questions: " + (", ".join(analysis.questions) or "none"))
     for note in analysis.notes:
@@ -57,7 +57,7 @@ def print_analysis(analysis: Analysis, *, notice: str | None = None, console: Co
         printer.line(sentence)
 
 
-def _print_question(printer: "_Printer", analysis: Analysis, result: QuestionResult) -> None:
+def _print_question(printer: "Printer", analysis: Analysis, result: QuestionResult) -> None:
     settings = analysis.settings
     printer.heading(result.name)
     sizes = ((result.ratings, "rating"), (result.items, "item"), (result.raters, "rater"))
@@ -92,7 +92,7 @@ def _print_question(printer: "_Printer", analysis: Analysis, result: QuestionRes
             printer.line(note)
 
 
-class _Printer:
+class Printer:
     """Everything goes through `Text`, so that brackets in a name are never read as markup."""
 
     def __init__(self, console: Console) -> None:

@@ -1,10 +1,11 @@
 import json
 
+import pandas as pd
 import pytest
 from openpyxl import Workbook
 
 from analysis.errors import InputError
-from analysis.tables import find_column, read_table
+from analysis.tables import find_column, read_table, table_parts
 
 HEADER = ["rater", "text", "score"]
 ROWS = [["007", "NA", "3.5"], ["null", "Qué tal, amigo", "-4"], ["r3", "", "2"]]
@@ -175,3 +176,18 @@ def test_columns_are_found_in_the_order_asked_whatever_their_case(tmp_path):
     table = read_table(saved(tmp_path, "Sentence, TEXT \na,b\n"))
     assert find_column(table, "text", "sentence") == "TEXT"
     assert find_column(table, "system") is None
+
+
+@pytest.mark.parametrize("name", ["late.csv", "late.jsonl"])
+def test_a_table_read_in_parts_follows_what_only_its_last_row_shows(tmp_path, name):
+    lines = {
+        "late.csv": ["a;b;", *["1,5;2,5;"] * 1200, "", "1,5;two;note"],
+        "late.jsonl": ['{"a": 1.5, "b": "2,5"}'] * 1200 + ['{"a": 1.5, "b": "two", "column 3": "note"}'],
+    }[name]
+    (tmp_path / name).write_text("\n".join(lines))
+
+    parts = list(table_parts(tmp_path / name)())
+
+    assert max(map(len, parts)) <= 500
+    assert parts[1].iloc[0].to_dict() == {"a": "1.5", "b": "2,5", "column 3": ""}
+    assert pd.concat(parts).equals(read_table(tmp_path / name))

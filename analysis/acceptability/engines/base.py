@@ -49,7 +49,7 @@ class Engine:
     def speed_up(self, reduced: bool) -> None:
         """Lay the weights out for speed. The model is of no use to another engine afterwards."""
         self.reduced = reduced and has_fast_bfloat16(self.device)
-        replace_linear_layers(self.model, self.dtype)
+        replace_linear_layers(self.model.base_model, self.dtype)
 
     @property
     def dtype(self) -> torch.dtype:

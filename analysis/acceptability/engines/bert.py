@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from analysis.acceptability.engines.layers import Dense, has_fast_bfloat16
+from analysis.acceptability.engines.layers import Dense, has_fast_bfloat16, replace_linear_layers
 from analysis.acceptability.engines.masked import Masked
 
 
@@ -31,7 +31,7 @@ class _Layer:
         return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
 
     def attend_from(self, asking: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
-        """With one query per row, the key and value weights can be applied to it instead of to every token."""
+        """With one query per row, the key and value weights are applied to it instead of to every token."""
         to_query, to_key, to_value = self.projections
         width = hidden.shape[-1]
         query = to_query(asking).unflatten(-1, (self.heads, -1))
@@ -51,11 +51,16 @@ class Bert(Masked):
     def layers(self) -> list[_Layer]:
         return [_Layer(layer, self.dtype) for layer in self.model.base_model.encoder.layer]
 
+    @property
+    def head(self) -> Any:
+        return self.model.cls if hasattr(self.model, "cls") else self.model.lm_head
+
     def speed_up(self, reduced: bool) -> None:
         self.reduced = reduced and has_fast_bfloat16(self.device)
         if self.reduced:
             del self.layers
         _ = self.layers
+        replace_linear_layers(self.head, torch.float32)  # It reads few rows, so it is cheap in any precision.
 
     def logits(self, ids: torch.Tensor, rows: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
         hidden = self.model.base_model.embeddings(input_ids=ids)
@@ -66,8 +71,7 @@ class Bert(Masked):
             )
             hidden = layer.finish(hidden, layer.attend(projected))
         asking = hidden[rows, positions]
-        head = self.model.cls if hasattr(self.model, "cls") else self.model.lm_head
-        logits: torch.Tensor = head(last.finish(asking, last.attend_from(asking, hidden)))
+        logits: torch.Tensor = self.head(last.finish(asking, last.attend_from(asking, hidden)))
         return logits
 
     def _project_once(self, layer: _Layer, ids: torch.Tensor, embedded: torch.Tensor) -> torch.Tensor:

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 from transformers.activations import NewGELUActivation
+from transformers.models.gpt2.modeling_gpt2 import GPT2MLP
 from transformers.pytorch_utils import Conv1D
 
 _VOCABULARY_SLICE = 1024
@@ -32,7 +33,7 @@ def _has_onednn(device: torch.device) -> bool:
 
 
 class Dense(nn.Module):
-    """A linear layer, with its GELU if it has one. oneDNN gets the weights in the order that it reads them."""
+    """A linear layer, with its GELU if it has one. oneDNN gets the weights in the order it reads them."""
 
     def __init__(
         self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype, gelu: Gelu | None = None
@@ -58,7 +59,7 @@ class Dense(nn.Module):
         return functional.gelu(result, approximate=self.gelu) if self.gelu else result
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self.product(inputs).to(inputs.dtype)
+        return self.product(inputs) if self.gelu else self.product(inputs).to(inputs.dtype)
 
 
 class OutputLayer:
@@ -86,16 +87,17 @@ class OutputLayer:
         return target_logits - torch.stack(totals).logsumexp(0)[rows]
 
 
-def replace_linear_layers(model: Any, dtype: torch.dtype) -> None:
-    """Swap the layers of the model's body for `Dense` ones."""
-    for parent in list(model.base_model.modules()):
+def replace_linear_layers(module: nn.Module, dtype: torch.dtype) -> None:
+    """Swap the linear layers inside a module for `Dense` ones."""
+    for parent in list(module.modules()):
+        if type(parent) is GPT2MLP and type(parent.act) is NewGELUActivation:
+            fused: Any = Dense(parent.c_fc.weight.T, parent.c_fc.bias, dtype, gelu="tanh")
+            parent.c_fc, parent.act = fused, nn.Identity()
         for name, layer in list(parent.named_children()):
             if type(layer) is nn.Linear:
                 setattr(parent, name, Dense(layer.weight, layer.bias, dtype))
             elif type(layer) is Conv1D:
                 setattr(parent, name, Dense(layer.weight.T, layer.bias, dtype))
-            elif type(layer) is NewGELUActivation:
-                setattr(parent, name, nn.GELU("tanh"))  # The same function, in one pass instead of eight.
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def _attend(
     sliding_window: int | None = None,
     **options: Any,
 ) -> tuple[torch.Tensor, None]:
-    keys, values = key.transpose(1, 2), value.transpose(1, 2)
+    keys, values = key.transpose(1, 2).contiguous(), value.transpose(1, 2).contiguous()
     outputs = []
     for block in blocks:
         mask = block.visible & (block.distance < sliding_window) if sliding_window else block.visible
