@@ -83,9 +83,7 @@ def main():
     torch.set_num_threads(args.threads)
     rate = best_rate()
     print(f"{args.threads} threads, {rate / 1e9:.0f} GFLOP/s at best")
-    print(
-        "| Model | Text | minicons (batch) | Exact | Ratio | Ceiling | Fast | Ratio | r | Largest gap to minicons |"
-    )
+    print("| Model | Text | minicons (batch) | Exact | Ratio | Ceiling | Fast | Ratio | r | Largest gap |")
     met = True
     for name, data, count, sizes in CASES:
         file, column = TEXTS[data]

@@ -28,6 +28,9 @@ _WORDS_PER_LANGUAGE, _WORDS_PER_MINOR_LANGUAGE = 50_000, 1_000
 _CAPITALISED = 0.12
 _PUNCTUATION = {",": 0.05, ".": 0.05, '"': 0.006, "-": 0.008, "'": 0.002} | dict.fromkeys("?!:;()", 0.002)
 
+_UNLISTED = 0.1
+"""Names, numbers and symbols, spread evenly over the vocabulary."""
+
 Weighted = Iterable[tuple[str, float]]
 
 
@@ -37,6 +40,7 @@ def unigram_log_probabilities(
     """Return a log probability for each token id. A token never seen is half as likely as the rarest seen."""
     if path is None:
         counts = _default_counts(tokenizer, languages, prepare)
+        counts += _UNLISTED * counts.mean()
     else:
         counts = _file_counts(tokenizer, Path(path), prepare)
         if np.count_nonzero(counts) < 2:
