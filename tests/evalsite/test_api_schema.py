@@ -26,7 +26,8 @@ names = {{ values = ["r0001", "ben"] }}
 
 
 def test_no_request_causes_a_server_error_or_leaves_the_schema(tmp_path):
-    evalsite = Installation(tmp_path)
+    # Random model names must be refused here, and never looked up on the hub.
+    evalsite = Installation(tmp_path, EVALSITE_MODELS="only/this-one", HF_HUB_OFFLINE="1")
     token = evalsite.json("user", "create", "ana")["token"]
     evalsite.json("user", "create", "ben")
     evalsite.json("study", "create", write_study(tmp_path, controls=[NONSENSE]))
