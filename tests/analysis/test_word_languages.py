@@ -106,7 +106,8 @@ def test_unusable_languages_are_refused(languages, cause):
 
 def test_a_tagged_file_may_have_comments_spaces_and_more_columns(tmp_path):
     path = tmp_path / "t.conll"
-    path.write_bytes("\ufeff# id = 1\r\n#yolo\ten\r\n#\tother\r\nsí   es\r\n\t\r\n\r\nok\ten\tINTJ".encode())
+    lines = ["\ufeff# id = 1", "#yolo\ten", "#\tother", " \tother", "sí   es", "\t", "", '"ok"\t"en"\tINTJ']
+    path.write_bytes("\r\n".join(lines).encode())
     assert read_tagged(path) == TaggedText([["#yolo", "#", "sí"], ["ok"]], [["en", "other", "es"], ["en"]])
 
 
@@ -143,6 +144,8 @@ def test_the_meaning_of_tags_is_worked_out_and_told(tmp_path, languages, english
         ([(ENGLISH, "a"), (ENGLISH, "b"), (SPANISH, "c")], None, "cannot tell which tags"),
         ([(ENGLISH, "a"), (SPANISH, "a")], None, "cannot tell which tags"),
         ([(ENGLISH, "a"), ("nous voulons savoir pourquoi ils sont", "b")], None, "cannot tell which tags"),
+        ([("1 2", "en"), ("3", "es")], None, "no words in en to learn from"),
+        ([("1", f"word{n}") for n in range(101)], None, "101 values, too many for tags"),
         ([(ENGLISH, "a"), (SPANISH, "b")], {"c": "en"}, 'no tag "c". The tags are a, b'),
         ([(ENGLISH, "a"), (SPANISH, "b")], {"a": "fr"}, "write one of en, es, other"),
     ],

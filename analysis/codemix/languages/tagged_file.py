@@ -7,6 +7,7 @@ from sys import intern
 from analysis.errors import InputError
 from analysis.table_formats import read_text
 
+_MOST_TAGS = 100
 _LAYOUT = "Each line needs a token, a tab and its tag, with a blank line between sentences."
 
 
@@ -25,16 +26,25 @@ def read_tagged(path: Path) -> TaggedText:
     sentences: list[list[str]] = [[]]
     tags: list[list[str]] = [[]]
     for number, line in enumerate(read_text(Path(path), str(path)).split("\n"), 1):
-        cells = [cell for cell in map(str.strip, line.split("\t")) if cell]
-        if not cells:
+        cells = [cell.strip() for cell in line.split("\t")]
+        if not any(cells):
             sentences.append([])
             tags.append([])
-        elif not (len(cells) == 1 and line.lstrip().startswith("# ")):
-            cells = cells if len(cells) > 1 else cells[0].split()
-            if len(cells) == 1:
-                raise InputError(f'{path}, line {number}: "{cells[0][:40]}" has no tag. {_LAYOUT}')
-            sentences[-1].append(intern(cells[0]))
-            tags[-1].append(intern(cells[1]))
+            continue
+        if not any(cells[1:]):
+            if cells[0].startswith("# "):
+                continue
+            cells = cells[0].split()
+        if len(cells) == 1 or not cells[1]:
+            raise InputError(f'{path}, line {number}: "{cells[0][:40]}" has no tag. {_LAYOUT}')
+        token, tag = cells[:2]
+        if tag[0] == tag[-1] == '"':  # As R writes a table. A token alone may well be a quotation mark.
+            token, tag = token[1:-1], tag[1:-1]
+        if token:  # Some corpora tag a stray space.
+            sentences[-1].append(intern(token))
+            tags[-1].append(intern(tag))
     if not any(sentences):
         raise InputError(f"{path}: there are no tagged tokens. {_LAYOUT}")
+    if (distinct := len(set().union(*tags))) > _MOST_TAGS:
+        raise InputError(f"{path}: the second column has {distinct:,} values, too many for tags. {_LAYOUT}")
     return TaggedText(list(filter(None, sentences)), list(filter(None, tags)))

@@ -19,10 +19,12 @@ from analysis.codemix.languages.labels import TagMeanings
 from analysis.codemix.languages.spelling import Floats, Indices
 from analysis.codemix.languages.tagged_file import TaggedText
 from analysis.codemix.languages.word_clues import NUMBER, WordClues
+from analysis.errors import InputError
 
 Mask = NDArray[np.bool_]
 
 _FOLDS = 4
+_LONGEST_IN_ONE_FOLD = 200
 # With fewer words of a language than this, the second step learns less than the plain chain knows.
 _WORDS_FOR_CONTEXT = 150
 # Leaving out a real word can hide two switch points, so a name must be 9 times as likely.
@@ -107,7 +109,8 @@ class _ContextModel:
 
     def __init__(self, words: _Words, in_first: Mask, used: Mask) -> None:
         # Each sentence is recalled by a memory that never saw it, as new text will be.
-        folds = words.sentences % _FOLDS
+        depths = np.arange(len(words.rows)) - np.searchsorted(words.sentences, words.sentences)
+        folds = (words.sentences + depths // _LONGEST_IN_ONE_FOLD) % _FOLDS
         recalled = [
             _Memory(words, in_first, used & (folds != fold)).recall(words)[folds == fold]
             for fold in range(_FOLDS)
@@ -168,12 +171,17 @@ class TrainedTagger:
         batch = Batch(text.sentences)
         clues = WordClues(batch.distinct, self._lists)
         spoken = pd.Series(sides != NEITHER).groupby(clues.kinds[batch.tokens]).mean()
-        self._kinds = [str(kind) for kind, share in spoken.items() if share > 0.5]
+        self._kinds = [
+            str(kind) for kind, share in spoken.items() if share > (0.5 if kind in (NUMBER, "") else 0.1)
+        ]
         if NUMBER in self._kinds:
             self.description += ", which gives numbers a language too"
         self._forms = {form: number for number, form in enumerate(dict.fromkeys(clues.forms), 2)}
         words = self._words(batch, clues)
         sides = sides[words.positions]
+        with_letters = sides[clues.evidence.scripts[words.rows] != ""]
+        if absent := [language for side, language in enumerate(languages) if side not in with_letters]:
+            raise InputError(f"{name}: there are no words in {absent[0]} to learn from ({meanings}).")
         self._names = _WordModel(words, sides == NEITHER, np.full(len(sides), True))
         self._memory = _Memory(words, sides == 0, sides != NEITHER)
         enough = np.bincount(sides, minlength=2)[:2].min() >= _WORDS_FOR_CONTEXT

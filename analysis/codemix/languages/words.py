@@ -7,7 +7,7 @@ from functools import cache
 LATIN = "LATIN"
 
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|[\w.+-]{0,64}@\w\S*|&#?\w+;", re.IGNORECASE)
-_DOMAIN = re.compile(r"\W*[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|edu|gov|[a-z]{2}(?=/))(?:/\S*|\W*)")
+_DOMAIN = re.compile(r"\W*+[\w-]++(?:\.[\w-]++)*\.(?:com|org|net|edu|gov|[a-z]{2}(?=/))(?:/\S*|\W*)")
 _EMOTICON_OR_RETWEET = re.compile(r">?[:;=]['-]?([DPpOoSsbcv])\1*|[xX]D+|D:|[oO0T][._-]+[oO0T]|RT")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
