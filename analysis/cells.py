@@ -17,11 +17,13 @@ def cell_text(value: object) -> str:
         return value
     if value is None:
         return ""
+    if type(value) is int:  # The abstract classes below are slow to test for.
+        return str(value)
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, numbers.Integral):
+    if not isinstance(value, float) and isinstance(value, numbers.Integral):
         return str(value)
-    if isinstance(value, numbers.Real):
+    if isinstance(value, float | numbers.Real):
         number = float(value)
         if math.isnan(number):
             return ""

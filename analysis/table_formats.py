@@ -54,14 +54,18 @@ def text_lines(path: Path, name: str) -> Iterator[str]:
         raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
 
 
-def delimited_grid(path: Path, name: str, usual_separator: str) -> Grid:
+def delimited_grid(path: Path, name: str, usual_separator: str, *, tokenised: bool = False) -> Grid:
+    """In `tokenised` text, commas and quotation marks stand between spaces, and rows may be ragged."""
     lines = text_lines(path, name)
     first = next(lines, "")
     if declared := _SEP_LINE.match(first):
         separator, first = declared[1], first[declared.end() :]
+    elif tokenised and usual_separator == "\t" and _has_tabs(text_lines(path, name)):
+        separator = "\t"
     else:
         separator = _find_separator(text_lines(path, name), usual_separator)
-    quoted = separator != "\t" or _tsv_is_quoted(chain([first], islice(text_lines(path, name), 1, None)))
+    again = chain([first], islice(text_lines(path, name), 1, None))
+    quoted = separator != "\t" or _tsv_is_quoted(again, tokenised)
     return Grid(_delimited_rows(chain([first], lines), separator, quoted, name), separator)
 
 
@@ -79,6 +83,10 @@ def _delimited_rows(lines: Iterator[str], separator: str, quoted: bool, name: st
             f"{name}, line {finished + 1}: a cell opens with a quotation mark but does not end with one. "
             'Put quotation marks around the whole cell and double those inside it ("").'
         ) from None
+
+
+def _has_tabs(lines: Iterator[str]) -> bool:
+    return any("\t" in line.strip() for line in islice(lines, SAMPLE_ROWS))
 
 
 def _find_separator(lines: Iterator[str], usual: str) -> str:
@@ -101,12 +109,12 @@ def _find_separator(lines: Iterator[str], usual: str) -> str:
     return max(_SEPARATORS, key=fit)
 
 
-def _tsv_is_quoted(lines: Iterator[str]) -> bool:
+def _tsv_is_quoted(lines: Iterator[str], tokenised: bool) -> bool:
     """Tell a spreadsheet's TSV, where quotation marks wrap cells, from one where they are plain text."""
     needed = None
     while text := "".join(islice(lines, _BLOCK_LINES)):
         open_cell = text.count('"') % 2
-        rest = []
+        rest: list[str] = []
         while open_cell and len(rest) < _BLOCK_LINES:
             rest.append(next(lines, ""))
             open_cell ^= rest[-1].count('"') % 2
@@ -115,6 +123,8 @@ def _tsv_is_quoted(lines: Iterator[str]) -> bool:
             needed = text.lstrip().startswith('"')
         wrapping_marks = 0
         for cell in _QUOTED_TSV_CELL.finditer(text) if '"' in text else ():
+            if tokenised and cell[1].strip() and cell[1] != cell[1].strip(" ") and '"' not in cell[1]:
+                return False
             wrapping_marks += cell[0].count('"')
             needed = needed or any(mark in cell[1] for mark in '"\t\n,') or not cell[1]
             if "\n" in cell[1] and _spans_whole_rows(text, cell):

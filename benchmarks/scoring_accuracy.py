@@ -4,7 +4,7 @@ python -m benchmarks.scoring_accuracy [plain] [hinge] [memory]
 """
 
 import json
-import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,15 +23,21 @@ MODELS = (
     "google-bert/bert-base-multilingual-cased",
     "FacebookAI/xlm-roberta-base",
 )
+# The peak that the system reports to a parent would include the parent's own.
+RUN = """
+import sys, evalsite.cli
+evalsite.cli.main()
+print(open("/proc/self/status").read(), file=sys.stderr)
+"""
 PUBLISHED = {"lp": 0.19, "mean_lp": -0.06, "pen_lp": 0.20}  # Orlov and Artemova 2022, Table 5.
 
 
 def command(*arguments):
     """Return what `evalsite score` printed, and its peak memory in MB."""
-    line = [Path(sys.executable).with_name("evalsite"), "score", *arguments, "--json"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE) as process:
-        printed = process.stdout.read()
-        return json.loads(printed), os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+    finished = subprocess.run(
+        [sys.executable, "-c", RUN, "score", *arguments, "--json"], capture_output=True, check=True
+    )
+    return json.loads(finished.stdout), int(re.findall(rb"VmHWM:\s*(\d+)", finished.stderr)[0]) / 1024
 
 
 def plain(_folder):

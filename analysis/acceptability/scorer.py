@@ -91,7 +91,7 @@ class Scorer:
 
     def _prepare(self, text: object) -> str:
         """Composed accents and no space around: how a file was saved must not change a score."""
-        plain = unicodedata.normalize("NFC", "" if pd.isna(text) else str(text)).strip()  # type: ignore[call-overload]
+        plain = unicodedata.normalize("NFC", "" if pd.isna(text) else str(text)).strip()
         return to_itrans(plain) if self.transliterate else plain
 
     def _score(self, texts: Sequence[str], contexts: Sequence[str]) -> pd.DataFrame:

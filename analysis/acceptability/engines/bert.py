@@ -27,7 +27,7 @@ class _Layer:
         self.norms = (layer.attention.output.LayerNorm, layer.output.LayerNorm)
 
     def attend(self, projected: torch.Tensor) -> torch.Tensor:
-        query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = torch.unflatten(projected, -1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
 
     def attend_from(self, asking: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
@@ -76,8 +76,8 @@ class Bert(Masked):
 
     def _project_once(self, layer: _Layer, ids: torch.Tensor, embedded: torch.Tensor) -> torch.Tensor:
         length = ids.shape[1]
-        distinct, which = (ids * length + torch.arange(length, device=self.device)).unique(
-            return_inverse=True
+        distinct, which = torch.unique(
+            ids * length + torch.arange(length, device=self.device), return_inverse=True
         )
         example = torch.empty_like(distinct).scatter_(
             0, which.flatten(), torch.arange(ids.numel(), device=self.device)

@@ -50,7 +50,7 @@ class Dense(nn.Module):
         """The result in this layer's own precision."""
         inputs = inputs.to(self.dtype)
         if self.packed:
-            activation = ("gelu", [], self.gelu) if self.gelu else ("none", [], "")
+            activation: Any = ("gelu", [], self.gelu) if self.gelu else ("none", [], "")
             result: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
                 inputs, self.weight, self.bias, *activation
             )

@@ -44,8 +44,10 @@ def _attend(
     outputs = []
     for block in blocks:
         mask = block.visible & (block.distance < sliding_window) if sliding_window else block.visible
-        seen = (states.index_select(1, block.keys).transpose(1, 2) for states in (keys, values))
-        outputs.append(sdpa_attention_forward(module, query[:, :, block.queries], *seen, mask, **options)[0])
+        key, value = (states.index_select(1, block.keys).transpose(1, 2) for states in (keys, values))
+        outputs.append(
+            sdpa_attention_forward(module, query[:, :, block.queries], key, value, mask, **options)[0]
+        )
     return torch.cat(outputs, 1), None
 
 
