@@ -101,7 +101,7 @@ class TfIdf(Method[Sentences]):
 def show(name: str, tested: Evaluation) -> None:
     pairs = zip(("F1", "κ", "MSE"), astuple(tested.mean), astuple(tested.deviation), strict=True)
     print(
-        f"  {name:8}",
+        f"  {name:9}",
         *(f"{label} {mean:.3f} ± {deviation:.3f} " for label, mean, deviation in pairs),
         flush=True,
     )
@@ -115,9 +115,8 @@ def show_errors(examples: Examples, tested: Evaluation) -> None:
     languages = ("hi", "en")
     tagger = word_tagger(languages, tagged=DATA / "tagged" / "hi-en.conll")
     for each in error_analysis(examples.sentences.texts, is_right, tagger, languages):
-        print(
-            f"  {each.factor}: right {each.right:.2f}, wrong {each.wrong:.2f}, p {each.p:.4f}, corrected {each.p_adjusted:.4f}"
-        )
+        means = f"right {each.right:.2f}, wrong {each.wrong:.2f}"
+        print(f"  {each.factor}: {means}, p {each.p:.4f}, corrected {each.p_adjusted:.4f}")
 
 
 def run_case(part: str, case: Case, read: dict[object, Any]) -> bool:
@@ -136,7 +135,7 @@ def run_case(part: str, case: Case, read: dict[object, Any]) -> bool:
         show("default", ours)
         show("TF-IDF", theirs)
         for name, guess in ours.baselines.items():
-            print(f"  {name:9}F1 {guess.f1:.3f}  MSE {guess.mse:.3f}")
+            print(f"  {name:10}F1 {guess.f1:.3f}  MSE {guess.mse:.3f}")
         if part == "hinge" and task is Task.CLASSES:
             show_errors(examples, ours)
         better &= bool(((np.array(astuple(ours.mean)) - astuple(theirs.mean)) * (1, 1, -1) > 0).all())

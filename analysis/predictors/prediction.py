@@ -89,6 +89,8 @@ def predict(
         if np.isnan(values[has_text]).all():
             raise sheet.error(f'"{target}" has no values to check the predictions against.')
     tagger = word_tagger(languages, tagged=tagged) if languages else None
+    if tagger:
+        sheet.notes.append(f"The language tags come from {tagger.description}.")
 
     sentences = everything.take(np.flatnonzero(has_text))
     note_blank_contexts(sentences, context, sheet.notes)

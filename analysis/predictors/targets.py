@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from analysis.cells import cell_text
-from analysis.reading.sheet import MOST_LABELS, Floats, Mask, Sheet
+from analysis.reading.sheet import MOST_LABELS, NO_NUMBER, Floats, Mask, Sheet
 
 _STEPS = (1.0, 0.5, 0.25, 0.2, 0.1)
 
@@ -135,6 +135,11 @@ def _labels(sheet: Sheet, column: str, task: Task) -> tuple[str, ...]:
         )
     if len({label.casefold() for label in labels}) < len(labels):
         sheet.notes.append(f'Some labels of "{column}" differ only in case, and are kept apart.')
+    for label in labels:
+        if label.casefold() in NO_NUMBER:
+            sheet.notes.append(
+                f'"{label}" is taken as a label. If it means no answer, leave those cells blank.'
+            )
     return labels
 
 

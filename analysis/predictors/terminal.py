@@ -8,7 +8,7 @@ from analysis.predictors.measures import Measures
 from analysis.predictors.prediction import Predictions
 from analysis.predictors.training import Training
 from analysis.report.table import FINE_NUMBER, NUMBER, P_VALUE, TEXT, YES_NO, Column, Table, tabulate
-from analysis.report.terminal import _Printer
+from analysis.report.terminal import Printer
 from analysis.report.wording import counted
 
 _BASELINES = {
@@ -19,7 +19,7 @@ _BASELINES = {
 
 
 def print_training(training: Training) -> None:
-    printer, examples = _Printer(Console()), training.examples
+    printer, examples = Printer(Console()), training.examples
     printer.line(f"{examples.target.column}: {examples.target.description()}.", lead="Target:")
     printer.line(
         f"{counted(len(examples.values), 'row')} from {counted(examples.sources.count, 'source')}. "
@@ -36,7 +36,7 @@ def print_training(training: Training) -> None:
 
 
 def print_predictions(predictions: Predictions) -> None:
-    printer = _Printer(Console())
+    printer = Printer(Console())
     for note in predictions.notes:
         printer.line(f"! {note}", "yellow")
     if predictions.checked:

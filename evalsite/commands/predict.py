@@ -6,7 +6,7 @@ from pathlib import Path
 from analysis.predictors import load_predictor, predict
 from analysis.predictors.terminal import print_predictions
 from analysis.report.wording import counted
-from analysis.table_writer import write_table
+from analysis.table_writer import check_writable, write_table
 from analysis.tables import read_table
 from evalsite.commands.output import add_json_option, print_json
 
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    check_writable(args.out)
     predictions = predict(
         load_predictor(args.predictor),
         read_table(args.file),

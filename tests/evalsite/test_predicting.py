@@ -67,7 +67,7 @@ def test_predict_keeps_the_file_and_measures_what_it_wrote(folder, capsys):
     assert result["f1"] == pytest.approx(f1_score(true, said.round(), average="weighted"))
     assert result["kappa"] == pytest.approx(cohen_kappa_score(true, said.round()))
     assert [each["factor"] for each in result["error_analysis"]] == ["length", "share_es", "switch_points"]
-    assert result["notes"][:2] == [
+    assert [note for note in result["notes"] if "blank" in note] == [
         '"Sentence" is blank in 1 row (14), left without a prediction.',
         '"Rating" is blank in 1 row (15), left out of the measures.',
     ]

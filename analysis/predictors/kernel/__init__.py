@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
+from pydantic import field_validator
+
 from analysis.predictors.kernel.inputs import Inputs, read_inputs
 from analysis.predictors.kernel.model import KernelModel
 from analysis.predictors.method import Method
@@ -22,6 +24,12 @@ class KernelMethod(Method[Inputs]):
     """Embeds the sentence and its context."""
     scorer: str | None = DEFAULT_SCORER
     """Gives the sentence's acceptability."""
+
+    @field_validator("model", "scorer")
+    @classmethod
+    def _found_from_anywhere(cls, name: str | None) -> str | None:
+        """A saved predictor refers to its models by name, and may be used from another working folder."""
+        return str(Path(name).resolve()) if name and Path(name).is_dir() else name
 
     def read(self, sentences: Sentences, notes: list[str], saved: Path | None = None) -> Inputs:
         return read_inputs(sentences, notes, self.model, self.scorer)

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
@@ -15,12 +16,14 @@ from analysis.extras import require_lm
 from analysis.predictors.kernel import surface
 from analysis.predictors.kernel.embeddings import embed
 from analysis.predictors.sentences import Sentences
+from analysis.progress import progress
 from analysis.reading.sheet import Codes
 
 Dense = NDArray[np.float32]
 Sparse = sparse.csr_array
 
 _HASHER = FeatureHasher(2**22, input_type="string", alternate_sign=False, dtype=np.float32)
+_SCORED_AT_ONCE = 256
 _SCORES = ["mean_lp", "pen_lp", "norm_lp", "slor"]
 
 
@@ -78,11 +81,15 @@ def _embeddings(encoder: str, sentences: Sentences, notes: list[str]) -> list[De
 
 
 def _acceptability(scorer: Scorer, sentences: Sentences, notes: list[str]) -> Dense:
-    distinct = {text: place for place, text in enumerate(dict.fromkeys(sentences.texts))}
-    scores = scorer.score(list(distinct))
+    distinct = sorted(set(sentences.texts))  # Neighbours then share beginnings, which are scored once.
+    parts = []
+    with progress("Scoring", len(distinct)) as advance:
+        for start in range(0, len(distinct), _SCORED_AT_ONCE):
+            parts.append(scorer.score(distinct[start : start + _SCORED_AT_ONCE]))
+            advance(len(parts[-1]))
+    scores = pd.concat(parts).set_axis(distinct).loc[sentences.texts]
     sizes = np.log1p(np.abs(scores[["tokens", "lp"]].to_numpy(dtype=np.float32, na_value=np.nan)))
     table: Dense = np.hstack([sizes, scores[_SCORES].to_numpy(dtype=np.float32, na_value=np.nan)])
-    table = table[[distinct[text] for text in sentences.texts]]
     if (unscored := np.isnan(table[:, 1])).any():
         notes.append(
             f"The scorer gave no score for {sentences.named(unscored)}, too long for it or without a token. "
