@@ -19,6 +19,7 @@ COMMANDS = {
     "score": "score sentences with a language model",
     "train": "fit a predictor of ratings",
     "predict": "predict ratings with a trained predictor",
+    "generate": "make code-mixed sentences from parallel text",
     "features": "measure code-mixed text",
     "user": "create researcher accounts and sign-in links",
 }

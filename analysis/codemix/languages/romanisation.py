@@ -1,10 +1,14 @@
 """Hindi as people type it in Latin letters, with frequencies derived from the Devanagari word list."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 
 from indic_transliteration import sanscript
+
+from analysis.transliteration import replace_devanagari
 
 Choices = tuple[tuple[str, float], ...]
 
@@ -73,20 +77,54 @@ _PLAIN_LETTERS = str.maketrans({"़": "", "ँ": "ं", "ॉ": "ो", "ऑ": "�
 _DEVANAGARI_WORD = re.compile("[\u0900-\u0963]+")
 _RAREST = 1e-7
 
+# One spelling to show people: that of careful typing, without the shortcuts that are counted above.
+_WRITTEN = {"ñ": "n", "L": "z"}
+_IN_FULL = (
+    ("M(?=[pPbBm])", "m"),
+    (f"(?<={_CONSONANT}[yrv])ø", "a"),
+    ("^A", "aa"),
+    (f"(?<=^{_CONSONANT})A(?={_CONSONANT}ø$)", "aa"),
+    ("(?<=[uU])ŷ", ""),
+    ("^P", "ph"),
+)
+_CONVENTIONAL = {"में": "mein", "यह": "yeh", "वह": "woh", "वो": "wo", "नहीं": "nahi"}
+
 
 def romanised_frequencies(devanagari: Mapping[str, float]) -> dict[str, float]:
     """Share each word's frequency among its likely Latin spellings, and return those commonest first."""
     words = list(filter(_DEVANAGARI_WORD.fullmatch, devanagari))
-    text = "\n".join(words).translate(_PLAIN_LETTERS)
-    text = sanscript.transliterate(text, sanscript.DEVANAGARI, sanscript.SLP1)
-    for pattern, marked in _IN_PLACE:
-        text = re.sub(pattern, marked, text, flags=re.MULTILINE)
     frequencies: dict[str, float] = defaultdict(float)
-    for word, sounds in zip(words, text.split("\n"), strict=True):
+    for word, sounds in zip(words, _sounds(words), strict=True):
         for spelling, frequency in _spellings(sounds, devanagari[word]):
             if spelling.isascii() and spelling.isalpha():
                 frequencies[spelling] += frequency
     return dict(sorted(frequencies.items(), key=lambda entry: -entry[1]))
+
+
+def as_typed(text: str) -> str:
+    """Spell the Devanagari in a text as Hindi is commonly typed, and leave the rest as it is."""
+    return replace_devanagari(text, _common_spelling)
+
+
+@lru_cache(maxsize=50_000)
+def _common_spelling(word: str) -> str:
+    word = unicodedata.normalize("NFC", word)
+    if word in _CONVENTIONAL:
+        return _CONVENTIONAL[word]
+    # Hindi has no ळ, so that letter can carry the z of ज़, whose dot would be dropped.
+    [sounds] = _sounds([word.replace("ज़", "ळ").replace("।", ".")])
+    for pattern, written in _IN_FULL:
+        sounds = re.sub(pattern, written, sounds)
+    return "".join(_WRITTEN.get(sound) or _TYPED.get(sound, ((sound, 1),))[0][0] for sound in sounds)
+
+
+def _sounds(words: list[str]) -> list[str]:
+    text: str = sanscript.transliterate(
+        "\n".join(words).translate(_PLAIN_LETTERS), sanscript.DEVANAGARI, sanscript.SLP1
+    )
+    for pattern, marked in _IN_PLACE:
+        text = re.sub(pattern, marked, text, flags=re.MULTILINE)
+    return text.split("\n")
 
 
 def _spellings(sounds: str, frequency: float) -> list[tuple[str, float]]:
