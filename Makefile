@@ -13,7 +13,7 @@ install: .venv/.installed
 
 .venv/.installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev,lm,postgres]"
+	$(BIN)/pip install --quiet --editable ".[dev,lm,parse,postgres]"
 	touch $@ .venv/.base
 
 demo: .venv/.base

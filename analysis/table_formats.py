@@ -60,7 +60,7 @@ def delimited_grid(path: Path, name: str, usual_separator: str, *, tokenised: bo
     first = next(lines, "")
     if declared := _SEP_LINE.match(first):
         separator, first = declared[1], first[declared.end() :]
-    elif tokenised and usual_separator == "\t" and _has_tabs(text_lines(path, name)):
+    elif tokenised and usual_separator == "\t" and _only_tabs_fit(text_lines(path, name)):
         separator = "\t"
     else:
         separator = _find_separator(text_lines(path, name), usual_separator)
@@ -85,8 +85,11 @@ def _delimited_rows(lines: Iterator[str], separator: str, quoted: bool, name: st
         ) from None
 
 
-def _has_tabs(lines: Iterator[str]) -> bool:
-    return any("\t" in line.strip() for line in islice(lines, SAMPLE_ROWS))
+def _only_tabs_fit(lines: Iterator[str]) -> bool:
+    """Whether there are tabs, or else lines whose commas and semicolons are a sentence's own."""
+    sample = [line.strip() for line in islice(lines, SAMPLE_ROWS) if line.strip()]
+    separated = sum(bool(re.search(r"[,;|][^\s\d]", line)) for line in sample)
+    return any("\t" in line for line in sample) or 2 * separated <= len(sample)
 
 
 def _find_separator(lines: Iterator[str], usual: str) -> str:

@@ -70,6 +70,62 @@ def table_parts(path: Path, *, name: str | None = None) -> Callable[[], Iterator
     return parts
 
 
+@dataclass(frozen=True)
+class Rows:
+    header: list[str]
+    """Empty if the file has none."""
+    rows: list[tuple[int, list[str]]]
+    """Each row that is not blank: its number, and its cells up to the last that is filled."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def width(self) -> int:
+        return max(len(self.header), *(len(cells) for _, cells in self.rows))
+
+
+def read_rows(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Rows:
+    """Read a table of tokenised text, which may lack a header and whose rows may differ in length.
+
+    A file with an unknown extension is read as TSV. Rows above the header are left out.
+
+    Raises:
+        InputError: With the file, the place and the cause.
+    """
+    name, suffix = str(path), path.suffix.lower()
+    if suffix in _JSON_SUFFIXES:
+        table = read_table(path)
+        records = zip(table.index, table.to_numpy().tolist(), strict=True)
+        return Rows(list(table.columns), [(int(number), _trimmed(cells)) for number, cells in records])
+    try:
+        if suffix in _XLSX_SUFFIXES:
+            grid = xlsx_grid(path, name)
+        else:
+            grid = delimited_grid(path, name, _SEPARATOR_OF.get(suffix, "\t"), tokenised=True)
+    except OSError as error:
+        raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
+    rows = [(number, cells) for number, row in enumerate(grid.rows, 1) if (cells := _trimmed(row))]
+    if not rows:
+        raise InputError(f"{name}: the file is empty.")
+    sample = [cells for _, cells in rows[:SAMPLE_ROWS]]
+    usual = median_high(map(_filled, sample))
+    for top, cells in enumerate(sample):
+        if is_header(cells):
+            skipped = (f"Took row {rows[top][0]} as the header.",) if top else ()
+            guarded = grid.separator is not None
+            below = [(n, list(map(unguard_formula, row)) if guarded else row) for n, row in rows[top + 1 :]]
+            return Rows(cells, below, (*grid.notes, *skipped))
+        if _filled(cells) >= usual:
+            break
+    return Rows([], rows, grid.notes)
+
+
+def _trimmed(row: Sequence[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
 def find_column(frame: pd.DataFrame, *names: str) -> str | None:
     """Return the column with the first of these names, ignoring case and surrounding space."""
     columns = {header_key(str(column)): column for column in frame.columns}
