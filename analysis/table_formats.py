@@ -97,7 +97,7 @@ def _find_separator(lines: Iterator[str], usual: str) -> str:
     csv.field_size_limit(2**31 - 1)
     sample = [line for line in islice(lines, 5 * SAMPLE_ROWS) if line.strip()]
 
-    def fit(separator: str) -> tuple[float, bool, int]:
+    def fit(separator: str) -> tuple[float, int, bool, int]:
         quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
         rows = csv.reader(sample, delimiter=separator, quoting=quoting, skipinitialspace=True)
         widths = [len(row) for row in rows]
@@ -106,8 +106,9 @@ def _find_separator(lines: Iterator[str], usual: str) -> str:
         )
         # If the first line lacks it, it may be only punctuation in a single column of sentences.
         if not count or (widths[0] == 1 and (2 * count <= len(widths) or usual == "\t" != separator)):
-            return 0, separator == usual, 1
-        return count / len(widths), count == len(widths) and separator == usual, width
+            return 0, 0, separator == usual, 1
+        # Under a wrong separator, a quotation mark can swallow the rows below it.
+        return count / len(widths), count, count == len(widths) and separator == usual, width
 
     return max(_SEPARATORS, key=fit)
 

@@ -12,8 +12,7 @@ from analysis.table_writer import replacing
 def write_pairs(path: Path, pairs: Iterable[Pair]) -> None:
     """Write each pair on the line that its `source` names, leaving the lines between blank."""
     path = Path(path)
-    if path.suffix.lower() not in (".tsv", ".txt"):
-        raise InputError(f"{path}: pairs are written with tabs between the columns. End its name in .tsv.")
+    check_pairs_name(path)
     lines: list[str] = []
     for pair in sorted(pairs, key=lambda pair: pair.source):
         cells = [
@@ -26,6 +25,12 @@ def write_pairs(path: Path, pairs: Iterable[Pair]) -> None:
         lines += [""] * (pair.source - 1 - len(lines))
         lines.append("\t".join(cells).rstrip("\t"))
     _write_lines(path, lines)
+
+
+def check_pairs_name(path: Path) -> None:
+    """Refuse before aligning what `write_pairs` would refuse after it."""
+    if Path(path).suffix.lower() not in (".tsv", ".txt"):
+        raise InputError(f"{path}: pairs are written with tabs between the columns. End its name in .tsv.")
 
 
 def write_trees(path: Path, pairs: Iterable[Pair]) -> None:
