@@ -40,10 +40,13 @@ def shape(found: Sequence[Sequence[Link]], pairs: Sequence[Pair]) -> str:
     )
 
 
-def measure(aligner: Aligner, pairs: Sequence[Pair]) -> None:
+def measure(aligner: Aligner, pairs: Sequence[Pair], language: str) -> None:
     started = time.process_time()
     matches = [each or {} for each in aligner.matches(pairs)]
-    safe = [safe_links(each, pair.first, pair.second) for each, pair in zip(matches, pairs, strict=True)]
+    safe = [
+        safe_links(each, pair.first, pair.second, ("en", language))
+        for each, pair in zip(matches, pairs, strict=True)
+    ]
     print(
         f"  {len(pairs)} pairs, {len(pairs) / (time.process_time() - started):.1f} a second of processor time"
     )
@@ -62,9 +65,9 @@ def main(data: Path, models: Sequence[str]) -> None:
     print(f"XL-WA's own links: {shape([pair.links for pair in spanish], spanish)}")
     for model in models:
         aligner = Aligner(model)
-        for label, pairs in (("English-Spanish", spanish), ("English-Hindi", hindi)):
-            print(f"{model}, {label}")
-            measure(aligner, pairs)
+        for language, pairs in (("es", spanish), ("hi", hindi)):
+            print(f"{model}, en {language}")
+            measure(aligner, pairs, language)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,15 @@ def test_words_are_linked_where_two_subwords_prefer_each_other():
     ids=["distant second link", "neighbours", "comma to word", "crossing comma", "moved bracket"],
 )
 def test_links_that_would_tie_distant_words_are_dropped(first, second, strengths, kept):
-    assert safe_links(strengths, first.split(), second.split()) == kept
+    assert safe_links(strengths, first.split(), second.split(), EN_ES) == kept
+
+
+def test_the_is_left_unlinked_where_the_other_language_has_no_such_word():
+    english, strengths = ["The", "boy"], {(0, 1): 1, (1, 0): 1}
+
+    assert safe_links(strengths, english, ["ladke", "ne"], ("en", "hi")) == [(1, 0)]
+    assert safe_links(strengths, ["ladke", "ne"], english, ("hin", "en")) == [(0, 1)]
+    assert safe_links(strengths, english, ["mutil", "hura"], ("en", "eu")) == [(0, 1), (1, 0)]
 
 
 def test_a_sentence_aligns_to_itself_whatever_its_batch_and_a_long_one_is_not_cut(tmp_path, encoder):
@@ -71,7 +79,7 @@ def test_links_agree_with_a_plain_run_of_the_whole_model(tmp_path, encoder):
 
     pairs = aligned(tmp_path / "p.tsv", ["\t".join(sides), f"{'dogs ' * 20}\tcat"], encoder)
 
-    assert list(pairs[0].links) == safe_links(matches, *map(str.split, sides)) != []
+    assert list(pairs[0].links) == safe_links(matches, *map(str.split, sides), EN_ES) != []
 
 
 def test_only_an_encoder_can_align(tmp_path, plain):

@@ -95,7 +95,7 @@ class Aligner:
         return vectors
 
 
-def align_pairs(pairs: Sequence[Pair], name: str) -> list[Pair]:
+def align_pairs(pairs: Sequence[Pair], languages: Sequence[str], name: str) -> list[Pair]:
     aligner = Aligner(name)
     aligned = []
     with progress("Aligning", len(pairs)) as advance:
@@ -103,7 +103,7 @@ def align_pairs(pairs: Sequence[Pair], name: str) -> list[Pair]:
             if matches is None:
                 problem = f"too long to align: {name} reads at most {aligner.limit} subwords of a sentence"
                 aligned.append(replace(pair, link_problem=problem))
-            elif links := safe_links(matches, pair.first, pair.second):
+            elif links := safe_links(matches, pair.first, pair.second, languages):
                 aligned.append(replace(pair, links=tuple(links)))
             else:
                 aligned.append(replace(pair, link_problem=f"no links: {name} matched no words"))

@@ -94,7 +94,7 @@ def read_pairs(
             result.pairs = parse_pairs(result.pairs, parser, languages[0], result.notes)
         result.notes += _check_parses(result.pairs, str(trees or parser or path), languages[0])
     if need_links and not has_links:
-        result.pairs = align_pairs(result.pairs, aligner or DEFAULT_ALIGNER)
+        result.pairs = align_pairs(result.pairs, languages, aligner or DEFAULT_ALIGNER)
         result.notes.append(f"The input has no links, so {aligner or DEFAULT_ALIGNER} aligned the words.")
     elif need_links and aligner:
         result.notes.append(f"{path} has links of its own, so {aligner} was not used.")
