@@ -12,6 +12,7 @@ from analysis.errors import InputError
 COMMANDS = {
     "demo": "serve an example study and its report",
     "serve": "run the web server and the worker",
+    "worker": "run only the worker",
     "study": "create, inspect and export studies",
     "analyze": "analyse a ratings file or a study",
     "publish": "recruit raters at a marketplace",

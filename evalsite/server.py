@@ -1,49 +1,61 @@
 """The web server and the workers, run together until a signal stops them."""
 
 import ipaddress
+import os
 import signal
 import socket
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from contextlib import ExitStack, suppress
 
 from django.conf import settings
 from django.db import DatabaseError, connection, connections
-from waitress.server import create_server
 
 from analysis.errors import InputError
 from annotations.domain.addresses import remember_address
 from annotations.domain.jobs import MAIN_QUEUE, SCORING_QUEUE
 from annotations.domain.scoring.computing import scoring_is_due
-from evalsite.worker import Worker
+from evalsite.supervision import Child, interrupt_on_signals
+from evalsite.web import web_server
 
-THREADS = 4
+MOST_PROCESSES_BY_DEFAULT = 4
 
 
-def serve(host: str, port: int, announce: Callable[[], None]) -> None:
+def serve(
+    host: str, port: int, announce: Callable[[], None], *, processes: int | None = None, worker: bool = True
+) -> None:
     """Serve until SIGINT or SIGTERM. `announce` is called once the port is ours."""
-    from evalsite.wsgi import application
-
+    if processes is None:
+        processes = min(os.cpu_count() or 1, MOST_PROCESSES_BY_DEFAULT)
+    if not 1 <= processes <= 64:
+        raise InputError("The number of web processes must be from 1 to 64.")
     listener = _listen(host, port)
-    remember_address(f"http://{_allow_host(host)}:{listener.getsockname()[1]}")
-    # Behind https there is a proxy or a tunnel, which speaks plain http to this server.
-    scheme = "https" if settings.PUBLIC_URL.startswith("https:") else "http"
-    options: dict[str, Any] = {
-        "sockets": [listener],
-        "threads": THREADS,
-        "url_scheme": scheme,
-        "ident": "Evalsite",
-        "connection_limit": 900,
-        "asyncore_use_poll": True,
-        "max_request_body_size": settings.MOST_UPLOAD_BYTES,
-    }
-    server = create_server(application, **options)
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), Worker(MAIN_QUEUE), Worker(SCORING_QUEUE, needed=_scoring_waits):
+    name, allowed = _names(host)
+    remember_address(f"http://{name}:{listener.getsockname()[1]}")
+    shared = listener.fileno()
+    others = [Child("evalsite.web", str(shared), allowed, files=[shared]) for _ in range(processes - 1)]
+    _run([*others, *(_workers() if worker else ())], announce, web_server(listener, allowed))
+
+
+def work(announce: Callable[[], None]) -> None:
+    """Run only the workers, until SIGINT or SIGTERM."""
+    _run(_workers(), announce, signal.pause)
+
+
+def _run(children: list[Child], announce: Callable[[], None], until_interrupted: Callable[[], None]) -> None:
+    interrupt_on_signals()
+    with suppress(KeyboardInterrupt), ExitStack() as running:
+        for child in children:
+            running.enter_context(child)
         announce()
         connections.close_all()
-        server.run()  # On an interrupt it lets running requests finish.
+        until_interrupted()
+
+
+def _workers() -> list[Child]:
+    return [
+        Child("evalsite.worker", MAIN_QUEUE),
+        Child("evalsite.worker", SCORING_QUEUE, needed=_scoring_waits),
+    ]
 
 
 def _scoring_waits() -> bool:
@@ -62,12 +74,11 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Try another --port.") from None
 
 
-def _allow_host(host: str) -> str:
-    """Accept requests addressed to `host`, and return its name for links."""
+def _names(host: str) -> tuple[str, str]:
+    """The name for links, and the one that requests may be addressed to."""
     try:
         everywhere = ipaddress.ip_address(host).is_unspecified
     except ValueError:
         everywhere = False
     name = socket.gethostname() if everywhere else f"[{host}]" if ":" in host else host
-    settings.ALLOWED_HOSTS.append("*" if everywhere and not settings.PUBLIC_URL else name)
-    return name
+    return name, "*" if everywhere and not settings.PUBLIC_URL else name

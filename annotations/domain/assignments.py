@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from datetime import timedelta
 from random import Random
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotations.domain import sittings
 from annotations.domain.controls import judge, pause_if_nearly_all_fail, review_controls, without_suspended
 from annotations.domain.layout import Layout, shuffled
-from annotations.domain.locking import locked
-from annotations.domain.places import lapsed, settle, settle_all
+from annotations.domain.locking import locked, wait_for_disk
+from annotations.domain.offers import hoarded_lease, next_task
+from annotations.domain.places import release_lapsed, settle, settle_all
+from annotations.domain.rows import ASSIGNMENTS, ITEMS, RATERS, RATINGS, TASKS
 from annotations.domain.sheet import Sheet, shown
 from annotations.domain.standing import may_work, met_controls
 from annotations.domain.studies import definition_at
@@ -20,23 +22,6 @@ from annotations.questions.base import Form
 
 Status = Assignment.Status
 _RATER_RECORD = ["passed", "failed", "excluded"]
-
-
-def tasks_on_offer(study: Study, rater: Rater | None) -> QuerySet[Task]:
-    tasks = study.tasks.filter(free__gt=0).order_by("number")
-    return tasks.filter(~_done_by(rater, "pk")) if rater else tasks
-
-
-def leases_to_wait_for(study: Study, rater: Rater | None) -> QuerySet[Assignment]:
-    """Other raters' leases on tasks that this rater could take if they lapse."""
-    held = study.assignments.filter(status=Status.HELD, task__flagged=False)
-    return held.filter(~_done_by(rater, "task")) if rater else held
-
-
-def _done_by(rater: Rater, task_field: str) -> Exists:
-    return Exists(
-        Assignment.objects.filter(task=OuterRef(task_field), rater=rater, submitted_at__isnull=False)
-    )
 
 
 def may_claim(study: Study, rater: Rater | None) -> bool:
@@ -68,25 +53,35 @@ def current_assignment(study: Study, rater: Rater) -> Assignment | None:
 
 
 def _latest_unfinished(rater: Rater) -> Assignment | None:
-    unfinished = rater.assignments.filter(submitted_at=None).select_related("task")
-    return max(unfinished, key=lambda assignment: assignment.expires_at, default=None)
+    unfinished = ASSIGNMENTS.where("rater_id = %s AND submitted_at IS NULL", rater.pk)
+    return _with_task(max(unfinished, key=lambda assignment: assignment.expires_at, default=None))
+
+
+def _with_task(assignment: Assignment | None) -> Assignment | None:
+    if assignment:
+        assignment.task = TASKS.get(assignment.task_id)
+    return assignment
 
 
 def _in_this_sitting(assignment: Assignment, rater: Rater) -> bool:
     return assignment.submission == sittings.sitting_of(rater)
 
 
-def claim(study: Study, rater: Rater) -> Assignment | None:
+def claim(study: Study, rater: Rater, origin: int | None = None) -> Assignment | None:
     """Lease the rater a task that they have not done. Claiming again gives the same one."""
     with locked(study):
-        rater.refresh_from_db(fields=_RATER_RECORD)
-        settle_all(study, lapsed(study))
+        RATERS.refresh(rater, *_RATER_RECORD)
+        release_lapsed(study)
         latest = _latest_unfinished(rater)
         if latest and latest.status == Status.HELD:
             return latest
         if not may_claim(study, rater):
             return None
-        task = latest.task if latest and latest.task.free else tasks_on_offer(study, rater).first()
+        task = latest.task if latest and latest.task.free else next_task(study, rater)
+        if task is None and (hoarded := hoarded_lease(study, rater, origin)):
+            ASSIGNMENTS.update(hoarded, expires_at=timezone.now())
+            release_lapsed(study)
+            task = next_task(study, rater)
         if task is None:
             return None
         assignment = (latest and task.assignments.filter(rater=rater).first()) or _new_assignment(
@@ -95,7 +90,11 @@ def claim(study: Study, rater: Rater) -> Assignment | None:
         assignment.status, assignment.submission = Status.HELD, sittings.sitting_of(rater)
         assignment.started_at = timezone.now()
         assignment.expires_at = assignment.started_at + timedelta(minutes=study.definition.task.lease_minutes)
-        assignment.save()
+        assignment.origin = None if rater.invited_as or rater.market_id else origin
+        if assignment.pk:
+            assignment.save()
+        else:
+            ASSIGNMENTS.insert([assignment])
         sittings.charge_for(study, assignment)
         settle(study, task)
         return assignment
@@ -117,9 +116,8 @@ class _Page:
         self, study: Study, task_number: int, wording: int, panels: Sequence[Sequence[int]], form: Form | None
     ) -> None:
         numbers = [number for panel in panels for number in panel]
-        items = {
-            item.number: item for item in study.items.filter(number__in=numbers).defer("columns", "scores")
-        }
+        wanted = f"study_id = %s AND number IN ({', '.join(['%s'] * len(numbers))})"
+        items = {item.number: item for item in ITEMS.where(wanted, study.pk, *numbers)}
         self.panels: list[list[Item]] = [[items[number] for number in panel] for panel in panels]
         definition = definition_at(study, wording)
         visible = [[shown(definition, item) for item in panel] for panel in self.panels]
@@ -163,7 +161,8 @@ def find_assignment(study: Study, token: str) -> Assignment | None:
     """The token on a task page is all that handing it in needs, so a lost cookie loses no work."""
     if not token.isascii() or not token.isprintable():
         return None
-    return study.assignments.select_related("task", "rater").filter(token=token).first()
+    found = ASSIGNMENTS.first("token = %s", token)
+    return _with_task(found) if found and found.study_id == study.pk else None
 
 
 def submit(study: Study, assignment: Assignment, form: Form) -> Sheet | None:
@@ -172,14 +171,17 @@ def submit(study: Study, assignment: Assignment, form: Form) -> Sheet | None:
     The first complete submission stands: sending it again changes nothing.
     """
     if assignment.submitted_at:
+        wait_for_disk()  # The first sending may be a moment from that.
         return None
     page = _page_of(study, assignment, form)
     if page.sheet.has_errors:
         return page.sheet
     ratings = page.ratings(assignment)
     with locked(study):
-        unsubmitted = Assignment.objects.filter(pk=assignment.pk, submitted_at=None)
-        if unsubmitted.update(submitted_at=timezone.now(), failed_controls=assignment.failed_controls):
+        if ASSIGNMENTS.get(assignment.pk).submitted_at is None:
+            ASSIGNMENTS.update(
+                assignment, submitted_at=timezone.now(), failed_controls=assignment.failed_controls
+            )
             if assignment.submission_id:
                 sittings.after_hand_in(study, assignment)
             _store(study, assignment, ratings)
@@ -204,20 +206,19 @@ def store_from_outside(study: Study, submission: Submission, assignment: Assignm
         for rating in ratings:
             rating.passed = None
     assignment.save()
+    for rating in ratings:
+        rating.assignment = assignment  # Which has an id only now.
     _store(study, assignment, ratings)
 
 
 def _store(study: Study, assignment: Assignment, ratings: list[Rating]) -> None:
     """Store ratings, and update what they bear on: the rater's record, the task and the controls."""
-    Rating.objects.bulk_create(ratings)
+    RATINGS.insert(ratings)
     study.submitted_count += 1
-    rater = assignment.rater
-    rater.refresh_from_db(fields=_RATER_RECORD)
+    rater = assignment.rater = RATERS.get(assignment.rater_id)
     passed = met_controls(study, assignment)
-    rater.passed += passed
-    rater.failed += not passed
-    rater.save(update_fields=["passed", "failed"])
-    settle(study, Task.objects.get(pk=assignment.task_id))
+    RATERS.update(rater, passed=rater.passed + passed, failed=rater.failed + (not passed))
+    settle(study, TASKS.get(assignment.task_id))
     if not passed:
         review_controls(study, assignment.failed_controls)
         pause_if_nearly_all_fail(study)
@@ -232,4 +233,4 @@ def release_lapsed_leases() -> None:
     held = Assignment.objects.filter(study=OuterRef("pk"), status=Status.HELD, expires_at__lte=timezone.now())
     for study in Study.objects.filter(Exists(held)):
         with locked(study):
-            settle_all(study, lapsed(study))
+            release_lapsed(study)

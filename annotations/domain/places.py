@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotations.domain.rows import RATERS, TASKS, Rows, execute
 from annotations.domain.standing import is_otherwise_reliable, met_controls
 from annotations.models import Assignment, Study, Task
 
@@ -12,6 +13,12 @@ RELIABLE_FAILURES_TO_FLAG = 3
 # Bounds the cost where nobody has a record yet, as when every rater fails their only task.
 ANY_FAILURES_TO_FLAG = 20
 
+_ASSIGNMENTS = Rows(Assignment, "layout", "token", "started_at")
+_EXCLUDED_RATERS = (
+    f"SELECT rater_id FROM {_ASSIGNMENTS.table} JOIN {RATERS.table} AS rater ON rater.id = rater_id "
+    "WHERE task_id = %s AND rater.excluded"
+)
+
 
 def settle(study: Study, task: Task) -> None:
     """Give each of a task's assignments its status, and put what places remain on offer.
@@ -19,9 +26,10 @@ def settle(study: Study, task: Task) -> None:
     Valid work keeps its place, and so does a rater who holds a lease. Good work that is waiting, because it
     was late or restored, takes what is left, oldest first. The study must be locked.
     """
-    assignments = list(task.assignments.select_related("rater").defer("layout", "rater__evidence"))
+    assignments = _ASSIGNMENTS.where("task_id = %s ORDER BY id", task.pk)
+    excluded = {rater for (rater,) in execute(_EXCLUDED_RATERS, task.pk)}
     was_valid = sum(assignment.status == Status.VALID for assignment in assignments)
-    statuses = {assignment: _own_status(study, assignment) for assignment in assignments}
+    statuses = {each: _own_status(study, each, each.rater_id in excluded) for each in assignments}
     room = task.wanted - sum(status in (Status.VALID, Status.HELD) for status in statuses.values())
     waiting = [assignment for assignment, status in statuses.items() if status == Status.SURPLUS]
     # Work that was handed in under a lease owns its place, so it goes first.
@@ -29,7 +37,7 @@ def settle(study: Study, task: Task) -> None:
     statuses |= dict.fromkeys(waiting[:room], Status.VALID)
     for assignment, status in statuses.items():
         if assignment.status != status:
-            Assignment.objects.filter(pk=assignment.pk).update(status=status)
+            _ASSIGNMENTS.update(assignment, status=status, origin=None)
             study.changes += assignment.submitted_at is not None
 
     valid = sum(status == Status.VALID for status in statuses.values())
@@ -39,8 +47,7 @@ def settle(study: Study, task: Task) -> None:
     flagged = valid < task.wanted and _fails_too_often(task, failures)
     free = 0 if flagged else max(room - len(waiting), 0)
     if (flagged, free) != (task.flagged, task.free):
-        task.flagged, task.free = flagged, free
-        task.save(update_fields=["flagged", "free"])
+        TASKS.update(task, flagged=flagged, free=free)
 
 
 def settle_all(study: Study, assignments: QuerySet[Assignment]) -> None:
@@ -48,12 +55,12 @@ def settle_all(study: Study, assignments: QuerySet[Assignment]) -> None:
         settle(study, task)
 
 
-def _own_status(study: Study, assignment: Assignment) -> Status:
+def _own_status(study: Study, assignment: Assignment, rater_excluded: bool) -> Status:
     """What an assignment is, whatever the others are. SURPLUS here means good work without a place yet."""
     if assignment.submitted_at is None:
         leased = assignment.status == Status.HELD and assignment.expires_at > timezone.now()
-        return Status.HELD if leased and not assignment.rater.excluded else Status.EXPIRED
-    if assignment.rater.excluded or assignment.ruling == Assignment.Ruling.EXCLUDE:
+        return Status.HELD if leased and not rater_excluded else Status.EXPIRED
+    if rater_excluded or assignment.ruling == Assignment.Ruling.EXCLUDE:
         return Status.EXCLUDED
     if not met_controls(study, assignment):
         return Status.INVALID
@@ -73,6 +80,10 @@ def _fails_too_often(task: Task, failures: list[Assignment]) -> bool:
     )
 
 
-def lapsed(study: Study) -> QuerySet[Assignment]:
-    """Leases that have run out but still hold a place."""
-    return study.assignments.filter(status=Status.HELD, expires_at__lte=timezone.now())
+def release_lapsed(study: Study) -> None:
+    """Free the places of a locked study's leases that have run out."""
+    lapsed = _ASSIGNMENTS.where(
+        "study_id = %s AND status = 'held' AND expires_at <= %s", study.pk, timezone.now()
+    )
+    for task_id in sorted({assignment.task_id for assignment in lapsed}):
+        settle(study, TASKS.get(task_id))

@@ -7,11 +7,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.errors import InputError
-from annotations.domain.assignments import claim, leases_to_wait_for, may_claim, tasks_on_offer
+from annotations.domain.assignments import claim, may_claim
 from annotations.domain.enrolment import new_rater
 from annotations.domain.errors import Conflict, NotFound
 from annotations.domain.locking import locked
+from annotations.domain.offers import hoarded_lease, leases_to_wait_for, next_task
 from annotations.domain.qualification import attempts_left
+from annotations.domain.rows import RATERS, STUDIES
 from annotations.domain.standing import is_stopped
 from annotations.domain.studies import definition_at, require_opened
 from annotations.models import Assignment, ProblemReport, Rater, Study, new_secret
@@ -35,19 +37,23 @@ class Step(Enum):
 
 
 def study_for_raters(slug: str) -> Study:
-    if study := Study.objects.filter(slug=slug).exclude(mode=Study.Mode.DRAFT).first():
+    if study := STUDIES.first("slug = %s AND mode <> 'draft'", slug):
         return study
     raise NotFound("There is no such study.")
 
 
 def find_rater(study: Study, key: str, *, by_link: bool) -> Rater | None:
     """The rater behind a cookie or a personal link. None is a newcomer, whom only the open link admits."""
-    rater = study.raters.filter(key=key).defer("evidence").first() if key else None
+    rater = _with_key(study, key) if key else None
     if rater and bool(rater.invited_as or rater.market_id) != by_link:
         rater = None
     if rater is None and (by_link or not has_open_link(study)):
         raise NotFound("There is no such study.")
     return rater
+
+
+def _with_key(study: Study, key: str) -> Rater | None:
+    return RATERS.first('study_id = %s AND "key" = %s', study.pk, key)
 
 
 def has_open_link(study: Study) -> bool:
@@ -63,7 +69,7 @@ def needs_consent(study: Study, rater: Rater | None) -> bool:
     return agreed is None or definition_at(study, agreed).consent != consent
 
 
-def next_step(study: Study, rater: Rater | None) -> Step:
+def next_step(study: Study, rater: Rater | None, origin: int | None = None) -> Step:
     definition = study.definition
     untested = bool(definition.qualification.questions) and not (
         rater and (rater.qualified or rater.submitted)
@@ -72,7 +78,7 @@ def next_step(study: Study, rater: Rater | None) -> Step:
         return Step.NOT_QUALIFIED
     if not may_claim(study, rater):
         return Step.PAUSED if study.state == "paused" and not (rater and is_stopped(rater)) else Step.FINISHED
-    if not tasks_on_offer(study, rater).exists():
+    if not (next_task(study, rater) or hoarded_lease(study, rater, origin)):
         leases = leases_to_wait_for(study, rater)
         if not leases.filter(expires_at__lte=timezone.now()).exists():
             return Step.COME_BACK if leases.exists() else Step.FINISHED
@@ -85,18 +91,20 @@ def next_step(study: Study, rater: Rater | None) -> Step:
     return Step.READY
 
 
-def start(study: Study, rater: Rater | None, key: str, *, agreed: bool) -> Rater | None:
+def start(
+    study: Study, rater: Rater | None, key: str, *, agreed: bool, origin: int | None = None
+) -> Rater | None:
     """Lead on from the welcome or the thanks page: enrol the rater and, once they are ready, claim a task."""
-    step = next_step(study, rater)
+    step = next_step(study, rater, origin)
     if step == Step.WELCOME and (agreed or not needs_consent(study, rater)):
         with locked(study):
-            rater = study.raters.filter(key=key).first() or new_rater(study, key)
+            rater = _with_key(study, key) or new_rater(study, key)
             rater.started_at = rater.started_at or timezone.now()
             rater.consent_wording = study.wording if agreed else rater.consent_wording
             rater.save()
-        step = next_step(study, rater)
+        step = next_step(study, rater, origin)
     if step == Step.READY and rater:
-        claim(study, rater)
+        claim(study, rater, origin)
     return rater
 
 

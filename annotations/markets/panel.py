@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from annotations.domain.addresses import rater_link
-from annotations.domain.assignments import tasks_on_offer
 from annotations.domain.errors import Conflict, NotFound
 from annotations.domain.ledger import Action, OverCap, Result, booking
 from annotations.domain.money import cents
+from annotations.domain.offers import next_task
 from annotations.domain.sittings import affordable
 from annotations.domain.submissions import handed_in, rater_with_id
 from annotations.markets.base import Exit, Marketplace, Price
@@ -36,7 +36,7 @@ class Panel(Marketplace):
         return Price(places, 1, reward, places * reward, None)
 
     def publish(self) -> None:
-        if tasks_on_offer(self.study, None).exists() and not affordable(self.campaign):
+        if next_task(self.study, None) and not affordable(self.campaign):
             raise OverCap(
                 "The spending cap is reached, so no more tasks are handed out. Raise it and publish again."
             )
@@ -76,7 +76,7 @@ class Panel(Marketplace):
         with booking(self.campaign):
             if sitting := self.campaign.submissions.filter(remote_id=panel_id).first():
                 return sitting
-            has_work = self.study.state == "open" and tasks_on_offer(self.study, None).exists()
+            has_work = self.study.state == "open" and next_task(self.study, None) is not None
             if not has_work or not affordable(self.campaign):
                 words = self.study.definition.wording
                 raise Conflict(words.finished if self.study.state == "complete" else words.come_back)

@@ -86,6 +86,7 @@ class Assignment(models.Model):
     started_at = models.DateTimeField()
     expires_at = models.DateTimeField()
     submitted_at = models.DateTimeField(null=True)
+    origin = models.SmallIntegerField(null=True, help_text="Of an open link's request, while it is held.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["task", "rater"], name="one_turn_per_task_and_rater")]

@@ -60,6 +60,8 @@ class Question(Section):
     exact_set_size: ClassVar[int | None] = None
     repeats_field: ClassVar[bool] = False
     """Whether its form field can have several values, which are then its `options`."""
+    shows_text: ClassVar[bool] = False
+    """Whether its template prints the rated text. If not, it is rendered once for all tasks."""
     script: ClassVar[str | None] = None
     """A static file that improves the page where JavaScript runs."""
     wording_fields: ClassVar[frozenset[str]] = frozenset({"prompt", "hint"})

@@ -21,6 +21,7 @@ _LINE = re.compile(r"(\d{1,6})(?:\s*[-–]\s*(\d{1,6}))?\s+(.+)")
 class Spans(Question):
     type_label = "Error spans"
     kind = Kind.SPANS
+    shows_text = True
     script = "evalsite/spans.js"
     wording_fields = Question.wording_fields | {"categories"}
 

@@ -17,6 +17,7 @@ from annotations.domain.sheet import practice_sheet
 from annotations.domain.studies import definition_at
 from annotations.markets import market_of
 from annotations.models import Rater, Study, Submission, new_secret
+from annotations.views.origin import origin_of
 from annotations.views.paging import whole_number
 from annotations.views.rater_pages import RaterPages, form_of
 
@@ -65,7 +66,7 @@ def rate(request: HttpRequest, slug: str, personal_key: str = "") -> HttpRespons
 def _show(pages: RaterPages, study: Study, rater: Rater | None) -> HttpResponse:
     if rater and (assignment := current_assignment(study, rater)):
         return pages.task(task_sheet(study, assignment), rater.submitted + 1, assignment.token)
-    step = raters.next_step(study, rater)
+    step = raters.next_step(study, rater, origin_of(pages.request))
     if rater and step == Step.QUALIFICATION:
         return pages.qualification(len(rater.attempts) + 1)
     if step == Step.PRACTICE:
@@ -121,7 +122,7 @@ def _act(pages: RaterPages, study: Study, rater: Rater | None, key: str) -> Http
         agreed = "consent" in sent and as_seen.definition.consent == study.definition.consent
         if not agreed and raters.needs_consent(study, rater):
             return _welcome(pages, study, rater, "consent_needed")
-        raters.start(study, rater, key, agreed=agreed)
+        raters.start(study, rater, key, agreed=agreed, origin=origin_of(pages.request))
     return HttpResponseRedirect(pages.request.path, status=303)
 
 

@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -17,9 +18,12 @@ from markupsafe import Markup, escape
 from annotations.definition.fields import condition
 from annotations.definition.study import MARKED
 from annotations.domain.money import money
+from annotations.domain.sheet import Block
 
 # Raw HTML stays text, and there are no images, which would be loaded from other hosts.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+_MOST_BLOCKS = 5000
+_BLOCKS: dict[tuple[object, ...], tuple[Markup, object, object]] = {}
 
 
 @lru_cache(maxsize=256)
@@ -88,10 +92,24 @@ def url(name: str, *args: object, **query: Any) -> str:
     )
 
 
+def remembered(macro: Callable[..., Markup], block: Block, *shared: Any) -> Markup:
+    """An unanswered question looks the same in every task, and its options are most of a page."""
+    first = block.subjects[0]
+    if first.form or block.error or block.question.shows_text:
+        return macro(block, *shared)
+    key = (id(block.question), first.field, first.letter, len(block.subjects), *map(id, shared))
+    if (known := _BLOCKS.get(key)) is None:
+        if len(_BLOCKS) > _MOST_BLOCKS:
+            _BLOCKS.clear()
+        # Holding the objects keeps their ids from being used again.
+        known = _BLOCKS[key] = (macro(block, *shared), block.question, shared)
+    return known[0]
+
+
 def environment(**options: Any) -> Environment:
     options.update(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     jinja = Environment(**options)
-    jinja.globals.update(static=lru_cache(static), url=url, get_messages=get_messages)
+    jinja.globals.update(static=lru_cache(static), url=url, remembered=remembered, get_messages=get_messages)
     filters = (
         markdown,
         marked,

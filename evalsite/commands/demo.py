@@ -4,9 +4,9 @@ import argparse
 import sys
 
 from evalsite.bootstrap import start_django
-from evalsite.commands.serve import add_arguments
+from evalsite.commands.serve import add_address
 
-__all__ = ["add_arguments", "run"]
+add_arguments = add_address
 
 
 def run(args: argparse.Namespace) -> None:
@@ -31,4 +31,4 @@ def run(args: argparse.Namespace) -> None:
         print(f"Results of simulated raters:  {results}")
         print("The second link signs you in, once. Ctrl-C stops the demo.", flush=True)
 
-    serve(args.host, args.port, announce)
+    serve(args.host, args.port, announce, processes=1)

@@ -6,6 +6,14 @@ from evalsite.bootstrap import start_django
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_address(parser)
+    parser.add_argument(
+        "--processes", type=int, metavar="N", help="web processes (default: one a core, up to 4)"
+    )
+    parser.add_argument("--no-worker", action="store_true", help="if `evalsite worker` runs by itself")
+
+
+def add_address(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
     parser.add_argument(
         "--port", type=int, default=8000, metavar="N", help="default: 8000; 0 picks a free one"
@@ -23,4 +31,4 @@ def run(args: argparse.Namespace) -> None:
         print(f"Evalsite is at {site_address()}/ (Ctrl-C stops it)")
         print(f"Sign in as {user.username}, once: {sign_in_link(user)}", flush=True)
 
-    serve(args.host, args.port, announce)
+    serve(args.host, args.port, announce, processes=args.processes, worker=not args.no_worker)

@@ -45,10 +45,10 @@ class Installation:
         return (self.folder / "serve.log").read_text()
 
     @contextmanager
-    def serving(self, command="serve"):
+    def serving(self, command="serve", *options):
         """Sets `links` (those that it printed), `url` and `process`."""
         with (self.folder / "serve.log").open("w") as log:
-            arguments = [self.program, command, "--port", "0"]
+            arguments = [self.program, command, "--port", "0", *options]
             self.process = subprocess.Popen(
                 arguments, env=self.environment, cwd=self.folder, stdout=log, stderr=log
             )

@@ -1,0 +1,16 @@
+"""`evalsite worker`: the workers and their periodic jobs, without a web server."""
+
+import argparse
+
+from evalsite.bootstrap import start_django
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It is set up by the environment alone."""
+
+
+def run(args: argparse.Namespace) -> None:
+    start_django()
+    from evalsite.server import work
+
+    work(lambda: print("The worker is running (Ctrl-C stops it)", flush=True))

@@ -1,0 +1,41 @@
+"""One web process. `serve` is the first, and starts the others on its socket."""
+
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from waitress.server import create_server
+
+from evalsite.supervision import interrupt_on_signals, stop_with_parent
+
+THREADS = 4
+
+
+def web_server(listener: socket.socket, allowed_host: str) -> Callable[[], None]:
+    """Return the function that serves until it is interrupted, and then lets running requests finish."""
+    from evalsite.wsgi import application
+
+    settings.ALLOWED_HOSTS.append(allowed_host)
+    options: dict[str, Any] = {
+        "sockets": [listener],
+        "threads": THREADS,
+        # Behind https there is a proxy or a tunnel, which speaks plain http to this server.
+        "url_scheme": "https" if settings.PUBLIC_URL.startswith("https:") else "http",
+        "clear_untrusted_proxy_headers": False,  # The application decides which to believe.
+        "ident": "Evalsite",
+        "connection_limit": 900,
+        "asyncore_use_poll": True,
+        "max_request_body_size": settings.MOST_UPLOAD_BYTES,
+    }
+    return create_server(application, **options).run
+
+
+if __name__ == "__main__":
+    stop_with_parent()
+    with suppress(KeyboardInterrupt):
+        serve = web_server(socket.socket(fileno=int(sys.argv[1])), sys.argv[2])
+        interrupt_on_signals()
+        serve()
