@@ -1,6 +1,5 @@
 """Measures of a code-mixed sentence, and of the sentence pair that it was made from."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, MutableMapping, Sequence
 from operator import ne
@@ -8,6 +7,7 @@ from typing import Any
 
 from analysis.codemix import buckets
 from analysis.codemix.links import Link
+from analysis.codemix.pair import key_of
 
 Features = dict[str, Any]
 """Numbers and bucket labels by column name; None where there is no value."""
@@ -89,7 +89,7 @@ def recompute_acs_buckets(pairs: Sequence[MutableMapping[str, Any]]) -> dict[str
 def match_score(source: Sequence[str], back_translation: Sequence[str]) -> float:
     """PFMS: 1 − the edit distance in tokens over the longer length, ignoring case. 1 is a perfect match."""
     longer = max(len(source), len(back_translation))
-    return (longer - _edit_distance(_folded(source), _folded(back_translation))) / longer
+    return (longer - _edit_distance(list(map(key_of, source)), list(map(key_of, back_translation)))) / longer
 
 
 def _displacement(links: Iterable[Link], length: int, other_length: int) -> float:
@@ -99,10 +99,6 @@ def _displacement(links: Iterable[Link], length: int, other_length: int) -> floa
         partners[own + 1].append(other + 1)
     scale = length / other_length
     return sum(abs(own - scale * sum(others) / len(others)) for own, others in partners.items())
-
-
-def _folded(tokens: Sequence[str]) -> list[str]:
-    return [unicodedata.normalize("NFC", token).casefold() for token in tokens]
 
 
 def _edit_distance(first: Sequence[str], second: Sequence[str]) -> int:

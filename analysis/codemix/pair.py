@@ -1,7 +1,9 @@
 """A sentence and its translation: what every generator starts from."""
 
+import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from analysis.codemix.links import Link
@@ -68,3 +70,9 @@ class Skipped:
 
     source: int
     reason: str
+
+
+@lru_cache(maxsize=100_000)
+def key_of(token: str) -> str:
+    """What is compared of a token: not its case, nor how its accents are encoded."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", token).casefold())

@@ -1,11 +1,12 @@
 import random
+import re
 from collections import Counter
 
 import pytest
 from scipy import stats
 
 from analysis.codemix.generation import ANY, Mixer, Settings, Unusable, automaton
-from analysis.codemix.generation.display import detokenized
+from analysis.codemix.generation.display import detokenized, with_whole_words
 from analysis.codemix.generation.methods import GRAMMATICAL, HEURISTIC, stricter_methods
 from analysis.codemix.generation.run import SWITCH_BUCKETS
 from analysis.codemix.links import parse_links
@@ -265,3 +266,17 @@ def test_detokenizing_joins_punctuation_and_moves_the_capital():
     shown = texts(detokenized(words, pair, ("en", "es")) for words in sample)
 
     assert {"Dogs big (Ana) ladran.", "Grandes perros (Ana) bark."} <= set(shown)
+
+
+def test_detokenizing_keeps_words_whole_and_marks_paired():
+    first, second = (
+        ("“", "Ana", "'s", "e", "-", "mail", "”", ",", "sent"),
+        ('"', "correo", "de", "Ana", '"', "enviado"),
+    )
+    pair = with_whole_words(Pair(first, second, ((0, 0), (1, 3), (2, 2), (5, 1), (6, 4), (8, 5))))
+    sample = Mixer(pair, Settings(("en", "es"))).sentences("aligned").sample(999, random.Random(0))
+
+    shown = texts(detokenized(words, pair, ("en", "es")) for words in sample)
+
+    assert "“Ana's correo”, sent" in shown
+    assert all(re.fullmatch("“((Ana's|de Ana|e-mail|correo) ?){2}”,? (sent|enviado)", text) for text in shown)

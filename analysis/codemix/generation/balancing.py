@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import TypeVar
 
-from analysis.codemix.generation.mixer import Mixer
 from analysis.codemix.generation.run import Row, Run
 from analysis.codemix.pair import Pair
 from analysis.errors import InputError
@@ -75,7 +74,7 @@ class _Group:
 
     def _sentences(self, pair: Pair) -> dict[tuple[str, int], list[Row]]:
         if pair.source not in self._made:
-            run, mixer = self.run, Mixer(pair, self.run.settings)
+            run, mixer = self.run, self.run.mixer(pair)
             made = self._made[pair.source] = {}
             for method in run.methods:
                 if sentences := run.sentences(mixer, method):

@@ -1,14 +1,18 @@
 """From words to the sentence that a rater reads."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from analysis.codemix.generation.shape import Word, Words
 from analysis.codemix.languages import OTHER
 from analysis.codemix.pair import Pair
 
-_CLOSING = re.compile(r"[.,;:!?%…।॥،؟)\]}”’»]+|['’](?:s|d|m|ll|re|ve)|n['’]t", re.IGNORECASE)
+_CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)|n['’]t", re.IGNORECASE)
+_CLOSING = re.compile(r"[.,;:!?%…।॥،؟)\]}”’»]+")
 _OPENING = re.compile(r"[(\[{¿¡“‘«$£#]")
+_QUOTES = ('"', "“", "”", "„", "«", "»", "``", "''")
+_PAUSES = (",", ";", ":")
 _CAPITALISES_NOUNS = ("de", "lb")
 
 
@@ -17,20 +21,50 @@ def tags_of(words: Words, languages: Sequence[str]) -> list[str]:
     return [codes[word.language] for word in words]
 
 
+def with_whole_words(pair: Pair) -> Pair:
+    """Link the parts of "e - mail" or "China 's" to the same partner, so that they are switched together."""
+    links = set(pair.links)
+    for side, tokens in enumerate((pair.first, pair.second)):
+        word: list[int] = []
+        for position, token in enumerate((*tokens, "")):
+            if word and not (token and ("-" in (token, tokens[position - 1]) or _CLITIC.fullmatch(token))):
+                partners = [
+                    link[1 - side] for link in pair.links if link[side] in word and tokens[link[side]] != "-"
+                ]
+                if len(word) > 1 and partners:
+                    links |= {(at, partners[0]) if side == 0 else (partners[0], at) for at in word}
+                word = []
+            word.append(position)
+    return replace(pair, links=tuple(sorted(links)))
+
+
 def detokenized(words: Words, pair: Pair, languages: Sequence[str]) -> Words:
     """Put punctuation against its word, and move the sentence's capital to its new first word."""
     merged: list[Word] = []
-    glued, quoted = False, False
-    for word in _recapitalised(words, pair, languages):
-        opens = not quoted if word.text == '"' else bool(_OPENING.fullmatch(word.text))
-        closes = quoted if word.text == '"' else bool(_CLOSING.fullmatch(word.text))
-        quoted ^= word.text == '"'
-        if merged and (glued or closes or word.text == "-"):
+    glued = False
+    for word in _punctuated(_recapitalised(words, pair, languages)):
+        text = word.text
+        if merged and (glued or text == "-" or _CLOSING.fullmatch(text) or _CLITIC.fullmatch(text)):
             last = merged.pop()
-            word = last._replace(text=last.text + word.text, language=last.language or word.language)
+            word = last._replace(text=last.text + text, language=last.language or word.language)
         merged.append(word)
-        glued = opens or word.text.endswith("-")
+        glued = text == "-" or bool(_OPENING.fullmatch(text))
     return tuple(merged)
+
+
+def _punctuated(words: list[Word]) -> Iterator[Word]:
+    """The two sentences place and spell their marks differently, so a mixture can have strays."""
+    quotes = [at for at, word in enumerate(words) if word.text in _QUOTES]
+    paired = dict(zip(quotes, "“”" * (len(quotes) // 2), strict=False))
+    begun = False
+    for at, (word, following) in enumerate(
+        zip(words, [*(each.text for each in words[1:]), "."], strict=True)
+    ):
+        if word.text in _QUOTES:
+            yield from [word._replace(text=paired[at])] if at in paired else []
+        elif word.text not in _PAUSES or (begun and following not in (*_PAUSES, ".", "?", "!")):
+            yield word
+        begun = begun or _is_word(word.text)
 
 
 def _recapitalised(words: Words, pair: Pair, languages: Sequence[str]) -> list[Word]:

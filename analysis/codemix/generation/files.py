@@ -11,7 +11,7 @@ from analysis.codemix.generation.methods import methods_in, stricter_methods
 from analysis.codemix.generation.run import Row, Run
 from analysis.codemix.generation.sentences import MIXED
 from analysis.codemix.generation.settings import Script, Settings
-from analysis.codemix.reading import PairFile, read_dictionary, read_pairs, write_pairs
+from analysis.codemix.reading import PairFile, check_pairs_name, read_dictionary, read_pairs, write_pairs
 from analysis.errors import InputError
 from analysis.progress import progress
 from analysis.report.wording import counted, printable
@@ -99,7 +99,7 @@ def generate_file(path: Path, out: Path, request: Request) -> Generated:
     barring = [each for name in names for each in stricter_methods(name) if request.exclusive]
     methods = methods_in(*names, *barring)
     _check_outputs(path, out, request)
-    dictionary = read_dictionary(request.dictionary) if request.dictionary else None
+    dictionary = read_dictionary(request.dictionary, request.languages) if request.dictionary else None
     settings = Settings(request.languages, dictionary, request.matrix, request.postpositional, request.script)
     if any(method.family == "dict" for method in methods):
         _ = settings.dictionaries  # Its absence is found before aligning, which takes a while.
@@ -136,6 +136,8 @@ def _check_outputs(path: Path, out: Path, request: Request) -> None:
         for each in (path, request.trees, request.translations, request.dictionary)
         if each
     }
+    if request.save_pairs:
+        check_pairs_name(request.save_pairs)
     for target in filter(None, (out, request.save_pairs)):
         check_writable(target)
         if Path(target).resolve() in taken:

@@ -9,12 +9,12 @@ from analysis.codemix.generation.shape import (
     Reordering,
     Words,
     joined,
-    key_of,
     keys_of,
     neutral_where_shared,
     slot_of,
     words_of,
 )
+from analysis.codemix.pair import key_of
 
 
 def dictionary_shape(

@@ -10,7 +10,7 @@ from typing import Any
 
 from analysis.codemix import buckets
 from analysis.codemix.features import Features, mixing_features, pair_features, recompute_acs_buckets
-from analysis.codemix.generation.display import detokenized, tags_of
+from analysis.codemix.generation.display import detokenized, tags_of, with_whole_words
 from analysis.codemix.generation.methods import methods_in, stricter_methods
 from analysis.codemix.generation.mixer import Mixer, Unusable
 from analysis.codemix.generation.sentences import ANY, MIXED, Sentences
@@ -131,6 +131,9 @@ class Run:
         }
         return {label: each for label, each in cut.items() if each}
 
+    def mixer(self, pair: Pair) -> Mixer:
+        return Mixer(with_whole_words(pair) if self.detokenize else pair, self.settings)
+
     def sentences(self, mixer: Mixer, method: str) -> Sentences | None:
         try:
             return mixer.sentences(method, stricter_methods(method) if self.exclusive else ())
@@ -159,7 +162,7 @@ class Run:
 
     def _mixers(self) -> Iterator[Mixer]:
         for pair in self.pairs:
-            yield Mixer(pair, self.settings)
+            yield self.mixer(pair)
             self.advance(1)
 
     def _each(self) -> Iterable[tuple[Mixer, str, Sentences]]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from analysis.codemix.generation.automaton import Automaton, TooLarge
 from analysis.codemix.generation.forest import Entry, Forest
-from analysis.codemix.generation.shape import Words, key_of, keys_of
+from analysis.codemix.generation.shape import Words, keys_of
+from analysis.codemix.pair import key_of
 
 ANY = range(10**6)
 MIXED = ANY[1:]

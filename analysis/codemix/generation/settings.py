@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from analysis.codemix.generation.shape import key_of
 from analysis.codemix.languages import language_pair
+from analysis.codemix.pair import key_of
 from analysis.errors import InputError
 
 Script = Literal["original", "typed", "itrans"]

@@ -4,13 +4,11 @@ Languages are numbered 1 and 2 here, and 0 is neither.
 """
 
 import math
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
-from analysis.codemix.pair import WordClass
+from analysis.codemix.pair import WordClass, key_of
 
 NEITHER = 0
 
@@ -83,11 +81,6 @@ class Reordering:
 
 
 Part = Slot | Phrase | Reordering
-
-
-@lru_cache(maxsize=100_000)
-def key_of(token: str) -> str:
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", token).casefold())
 
 
 def keys_of(words: Iterable[Word]) -> tuple[str, ...]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from analysis.codemix.generation.shape import Words, joined, key_of
+from analysis.codemix.generation.shape import Words, joined
 from analysis.codemix.generation.tree import covered_units
 from analysis.codemix.generation.units import Unit
-from analysis.codemix.pair import Parse
+from analysis.codemix.pair import Parse, key_of
 
 _LONGEST_PHRASE = 3
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from analysis.cells import cell_number, loose_key
-from analysis.codemix.generation.shape import key_of
+from analysis.codemix.pair import key_of
 from analysis.errors import InputError
 from analysis.tables import read_rows
 

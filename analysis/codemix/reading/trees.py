@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analysis.codemix.generation.shape import key_of
-from analysis.codemix.pair import MOST_TOKENS, Parse
+from analysis.codemix.pair import MOST_TOKENS, Parse, key_of
 from analysis.codemix.reading.brackets import parse_brackets, split_by_depth, split_by_margin
 from analysis.codemix.reading.conllu import Sentence, split_sentences
 from analysis.codemix.reading.two_files import holds_conllu
