@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -20,6 +21,11 @@ def wait_for(check, seconds=90):
         assert time.monotonic() < deadline, f"gave up waiting for {check}"
         time.sleep(0.1)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 class Installation:
