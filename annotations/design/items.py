@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, cast
 
 from analysis.errors import InputError
 from annotations.definition.checks import expectation_fault
@@ -16,7 +17,9 @@ Tables = Callable[[str], "pd.DataFrame"]
 Scores = dict[str, float | str]
 """By the columns of `Scoring.columns`."""
 
+MOST_ITEMS = 5_000_000
 MOST_CHARACTERS = 30_000
+MOST_CELL_CHARACTERS = 1_000_000
 MOST_ID_CHARACTERS = 200
 
 
@@ -38,6 +41,14 @@ class ItemData:
     scores: Scores = field(default_factory=dict)
 
 
+def require_few_enough(name: str, items: int) -> None:
+    if items > MOST_ITEMS:
+        raise InputError(
+            f"{name}: that makes {items:,} items, but a study may have at most {MOST_ITEMS:,}. "
+            "Rate a sample, or split the study."
+        )
+
+
 class ItemFile:
     """One table, with the columns that play a role found by name."""
 
@@ -47,8 +58,14 @@ class ItemFile:
         self.spec = definition.items
         if self.table.empty:
             raise InputError(f"{name}: there are no rows below the header.")
+        require_few_enough(name, len(self.table))
         for column in self.table.columns:
-            self.refuse_rows(column, lambda cell: "\0" in cell, "holds a null character")
+            cells = self._cells(column)
+            if "\0" in column:
+                raise InputError(f"{name}: the header holds a null character.")
+            if "\0" in "".join(cells):
+                self.refuse_rows(column, lambda cell: "\0" in cell, "holds a null character")
+            self._refuse_long(column, cells, MOST_CELL_CHARACTERS)
 
     def find(self, *names: str | None) -> str | None:
         from analysis.tables import find_column
@@ -72,7 +89,21 @@ class ItemFile:
         return self.require(chosen, f"It is named under items › {role}.") if chosen else self.find(role)
 
     def cells(self, column: str | None) -> list[str]:
-        return [cell.strip() for cell in self.table[column].tolist()] if column else [""] * len(self.table)
+        return list(map(str.strip, self._cells(column))) if column else [""] * len(self.table)
+
+    def _cells(self, column: str) -> list[str]:
+        import numpy as np
+
+        # By way of the array, as pandas would first look at every cell for a missing value.
+        return cast(list[str], np.asarray(self.table[column]).tolist())
+
+    def refuse_blanks(self, column: str, cause: str) -> None:
+        if not all(self.cells(column)):
+            self.refuse_rows(column, lambda cell: not cell.strip(), cause)
+
+    def _refuse_long(self, column: str, cells: list[str], most: int) -> None:
+        if max(map(len, cells)) > most:
+            self.refuse_rows(column, lambda cell: len(cell) > most, f"has over {most:,} characters")
 
     def refuse_rows(self, column: str, is_bad: Callable[[str], bool], cause: str) -> None:
         for place, cell in enumerate(self.table[column].tolist()):
@@ -80,18 +111,17 @@ class ItemFile:
                 raise InputError(f"{self.name}, row {self.table.index[place]}: the column {column} {cause}.")
 
     def texts(self, column: str) -> list[str]:
-        self.refuse_rows(column, lambda cell: not cell.strip(), "is empty, so there is nothing to rate")
-        self.refuse_rows(
-            column, lambda cell: len(cell) > MOST_CHARACTERS, f"has over {MOST_CHARACTERS:,} characters"
-        )
-        return self.cells(column)
+        self.refuse_blanks(column, "is empty, so there is nothing to rate")
+        texts = self.cells(column)
+        self._refuse_long(column, texts, MOST_CHARACTERS)
+        return texts
 
     def contexts(self, advice: str) -> list[list[str]]:
         columns = [self.cells(self.require(name, advice)) for name in self.spec.context]
         return [list(row) for row in zip(*columns, strict=True)] or [[] for _ in range(len(self.table))]
 
     def other_columns(self, *used: str | None) -> list[dict[str, str]]:
-        cells = {name: self.table[name].tolist() for name in self.table.columns if name not in used}
+        cells = {name: self._cells(name) for name in self.table.columns if name not in used}
         rows = zip(*cells.values(), strict=True)
         return [dict(zip(cells, row, strict=True)) for row in rows] or [{} for _ in range(len(self.table))]
 
@@ -119,7 +149,7 @@ def read_items(
     text = file.role("text") or file.require("text", "Name the column to rate under items › text.")
     system, source = file.role("system"), file.role("source")
     if system:
-        file.refuse_rows(system, lambda cell: not cell.strip(), "is empty, but every item needs its system")
+        file.refuse_blanks(system, "is empty, but every item needs its system")
         if system in (text, *(file.find(shown) for shown in definition.items.context)):
             raise InputError(f"{name}: raters would see the column {system}, which names the system.")
     for setting in ("text", "context"):
@@ -136,7 +166,8 @@ def read_items(
         if file.table.empty:
             raise InputError(f"{name}: these rows are already in the study.")
     taken = known.keys
-    item_numbers = [next(numbers) for _ in range(len(file.table))]
+    require_few_enough(name, len(taken) + len(file.table))
+    item_numbers = list(islice(numbers, len(file.table)))
     id_column = _id_column(file, taken)
     keys = file.cells(id_column) if id_column else [_free_key(number, taken) for number in item_numbers]
     in_item_column = id_column if id_column == file.find("item") else None
@@ -194,7 +225,7 @@ def read_controls(
     contexts = file.contexts(f"{giveaway}.")
     for place, shown in enumerate(definition.items.context):
         if all(item.context[place] for item in items):
-            file.refuse_rows(file.require(shown, ""), lambda cell: not cell.strip(), f"is empty. {giveaway}")
+            file.refuse_blanks(file.require(shown, ""), f"is empty. {giveaway}")
     expectations = file.cells(expect)
     for row, condition in zip(file.table.index, expectations, strict=True):
         if fault := condition and _expectation_fault(definition, condition):

@@ -16,6 +16,8 @@ from annotations.design.selection import Dropped, select
 Score = Callable[[Sequence[ItemData]], None]
 """Gives items their scores. Without one, as in a preview, every item is kept."""
 
+MOST_CONTROL_PLACES = 10_000_000
+
 
 @dataclass
 class TaskData:
@@ -140,6 +142,11 @@ def _build(
                 "so there is nothing to compare it with."
             )
     packed = pack(make_panels(items, definition.set_size, random), definition.task.items, random)
+    if (places := len(packed) * sum(each.per_task for each in definition.controls)) > MOST_CONTROL_PLACES:
+        raise InputError(
+            f"{name}: the tasks would hold {places:,} controls, but may hold at most {MOST_CONTROL_PLACES:,}. "
+            "Put more items or fewer controls in a task."
+        )
     pools = {
         control.name: _pool(definition, control, controls, random)
         for control in definition.controls

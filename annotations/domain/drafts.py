@@ -16,13 +16,15 @@ from analysis.errors import InputError
 from annotations.definition.checks import edited, patched
 from annotations.definition.study import Items, StudyDefinition
 from annotations.definition.study_file import read_study_file, write_study_file
+from annotations.design.items import require_few_enough
 from annotations.domain.files import (
     find_file,
     keep_file,
     read_stored,
     record_file,
-    record_unigrams,
     stored_path,
+    summarise,
+    summarise_unigrams,
 )
 from annotations.domain.locking import locked
 from annotations.domain.studies import apply_edit, create_draft, require_draft, unused_name
@@ -76,7 +78,8 @@ def draft_from_starter(name: str, title: str, owner: User) -> Study:
         study = create_draft(edited(definition, {"title": title, "slug": fresh_slug(title)}), owner)
         for file_name in {control.file for control in definition.controls if control.file}:
             stored_as = keep_file(STARTERS_FOLDER / file_name)
-            record_file(study, file_name, stored_as, read_stored(stored_as, file_name))
+            table = read_stored(stored_as, file_name)
+            record_file(study, file_name, summarise(definition.items, stored_as, table))
     return study
 
 
@@ -110,6 +113,13 @@ def attach_file(study: Study, name: str, stored_as: str, use: str, control: str 
     table = read_stored(stored_as, name)
     if table.empty:
         raise InputError(f"{name}: there are no rows below the header.")
+    require_few_enough(name, len(table))
+    # A first items file settles which column is the source, and the sample depends on that.
+    replaces = use == "items" or (
+        use == "more_items" and not any(find_file(study, each) for each in study.definition.items.file)
+    )
+    roles = _mapped(study.definition.items, list(table.columns)) if replaces else study.definition.items
+    summary = summarise(roles, stored_as, table)
     with locked(study):
         require_draft(study)
         definition = study.definition
@@ -137,17 +147,18 @@ def attach_file(study: Study, name: str, stored_as: str, use: str, control: str 
                 study, edited(definition, {"items": items.model_dump() | {"file": [*present, name]}}), None
             )
         study.changes += 1
-        return record_file(study, name, stored_as, table)
+        return record_file(study, name, summary)
 
 
 def _attach_unigrams(study: Study, name: str, stored_as: str) -> StudyFile:
+    summary = summarise_unigrams(stored_as)
     with locked(study):
         require_draft(study)
         if name != PurePath(study.definition.scoring.unigrams or "").name:
             name = unused_name(study, name)
         apply_edit(study, patched(study.definition, {"scoring": {"unigrams": name}}), None)
         study.changes += 1
-        return record_unigrams(study, name, stored_as)
+        return record_file(study, name, summary)
 
 
 def _mapped(items: Items, columns: list[str]) -> Items:

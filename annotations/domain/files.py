@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from datetime import timedelta
 from functools import cache
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.utils import timezone
 
 from analysis.errors import InputError
+from annotations.definition.study import Items
 from annotations.design.items import Tables
 from annotations.models import Study, StudyFile
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 
 SAMPLE_ROWS = 100
 UNUSED_FILES_STAY = timedelta(days=1)
+
+Summary = dict[str, Any]
+"""The fields of a `StudyFile`. It takes a pass over the file, so it is made before the study is locked."""
 
 
 def stored_path(stored_as: str) -> Path:
@@ -61,28 +65,30 @@ def read_stored(stored_as: str, name: str) -> "pd.DataFrame":
     return read_table(stored_path(stored_as), name=name)
 
 
-def record_file(study: Study, name: str, stored_as: str, table: "pd.DataFrame") -> StudyFile:
-    content = {
+def record_file(study: Study, name: str, summary: Summary) -> StudyFile:
+    return StudyFile.objects.update_or_create(study=study, name=name, defaults=summary)[0]
+
+
+def summarise(roles: Items, stored_as: str, table: "pd.DataFrame") -> Summary:
+    return {
         "stored_as": stored_as,
         "rows": len(table),
         "columns": list(table.columns),
-        "sample": [[int(number), *cells] for number, *cells in _sample(study, table).itertuples(name=None)],
+        "sample": [[int(number), *cells] for number, *cells in _sample(roles, table).itertuples(name=None)],
     }
-    return StudyFile.objects.update_or_create(study=study, name=name, defaults=content)[0]
 
 
-def record_unigrams(study: Study, name: str, stored_as: str) -> StudyFile:
+def summarise_unigrams(stored_as: str) -> Summary:
     """The one file that need not be a table. It is checked when a model first uses it."""
     with stored_path(stored_as).open("rb") as file:
-        content = {"stored_as": stored_as, "rows": sum(1 for _ in file), "columns": [], "sample": []}
-    return StudyFile.objects.update_or_create(study=study, name=name, defaults=content)[0]
+        return {"stored_as": stored_as, "rows": sum(1 for _ in file), "columns": [], "sample": []}
 
 
-def _sample(study: Study, table: "pd.DataFrame") -> "pd.DataFrame":
+def _sample(roles: Items, table: "pd.DataFrame") -> "pd.DataFrame":
     """The first sources with all their rows, wherever those stand, so that a preview has whole sets."""
     from analysis.tables import find_column
 
-    source = find_column(table, study.definition.items.source or "source")
+    source = find_column(table, roles.source or "source")
     if source is None or len(table) <= SAMPLE_ROWS:
         return table.head(SAMPLE_ROWS)
     sizes = table.groupby(source, sort=False).size()

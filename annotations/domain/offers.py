@@ -19,7 +19,8 @@ def next_task(study: Study, rater: Rater | None) -> Task | None:
         f"WHERE task_id = {TASKS.table}.id AND rater_id = %s AND submitted_at IS NOT NULL"
     )
     offered = f"study_id = %s AND free > 0 AND NOT EXISTS ({done}) ORDER BY number"
-    return TASKS.first(offered, study.pk, rater.pk if rater else 0)
+    task = TASKS.first(offered, study.pk, rater.pk if rater else 0)
+    return task if task and task.number <= study.task_count else None  # Later ones are still being stored.
 
 
 def leases_to_wait_for(study: Study, rater: Rater | None) -> QuerySet[Assignment]:

@@ -1,58 +1,171 @@
-"""Store a design's items and tasks."""
+"""Store a design's items and tasks, without keeping raters waiting.
+
+Rows go in by many short transactions, numbered above the study's `last_number` and `task_count`, where
+nothing looks. One more transaction raises those two, so that all the rows appear at once or none does.
+"""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import fields
+from datetime import timedelta
 from operator import attrgetter
+from typing import Any
 
-from django.db import connection, models
+from django.db import DatabaseError, connection, models
+from django.utils import timezone
+from pydantic_core import to_json
 
 from annotations.design.items import ItemData
 from annotations.design.tasks import Design
+from annotations.domain.errors import Conflict
+from annotations.domain.locking import locked
+from annotations.domain.rows import execute
 from annotations.models import DroppedItem, Item, Revision, Study, Task
 
 ITEM_FIELDS = [field.name for field in fields(ItemData)]
-_DROPPED_FIELDS = ["number", "key", "text", "system", "source", "scores", "reason"]
-_TASK_FIELDS = ["number", "panels", "twins", "real_items", "wanted", "free", "flagged"]
+_DROPPED_FIELDS = ["number", "key", "text", "system", "source", "scores"]
+
+ROWS_IN_A_TURN = 2000
+CHARACTERS_IN_A_TURN = 2_000_000
+ABANDONED_AFTER = timedelta(hours=2)
+
+Columns = dict[str, list[Any]]
 
 
-class PreparedDesign:
-    """A design as database rows. Made before the study is locked, so raters wait only for the inserts."""
+@contextmanager
+def storing(study: Study, design: Design, require_unchanged: Callable[[], None]) -> Iterator[None]:
+    """Add a design to a study. The block runs locked, in the transaction that makes the new rows appear.
 
-    def __init__(self, design: Design) -> None:
-        items = [*design.items, *design.controls]
-        self.item_count = len(design.items)
-        self.columns = list(dict.fromkeys(name for item in design.items for name in item.columns))
-        self.has_systems = any(item.system for item in design.items)
-        self.has_sources = any(item.source for item in design.items)
-        self.items = _encoded(Item, ITEM_FIELDS, list(map(attrgetter(*ITEM_FIELDS), items)))
-        of_dropped = attrgetter(*_DROPPED_FIELDS[:-1])
-        dropped = [(*of_dropped(item), reason) for item, reason in design.dropped]
-        self.dropped = _encoded(DroppedItem, _DROPPED_FIELDS, dropped) if dropped else []
-        self.tasks = [
-            (
-                json.dumps(task.numbers()),
-                json.dumps(task.twins),
-                sum(not item.control for panel in task.panels for item in panel),
-            )
-            for task in design.tasks
-        ]
+    `require_unchanged` raises if the locked study is no longer the one that the design was made for.
+    """
+    columns = list(dict.fromkeys(name for item in design.items for name in item.columns))
+    has_systems = any(item.system for item in design.items)
+    has_sources = any(item.source for item in design.items)
+    items = [*design.items, *design.controls]
+    last_number = max(item.number for item in (*items, *(item for item, _ in design.dropped)))
+    writer = _Writer(study, require_unchanged)
+    wanted = study.definition.task.ratings
+    try:
+        writer.remove_hidden_rows()
+        writer.insert(Item, (_columns(part, ITEM_FIELDS) for _, part in _parts(items)))
+        writer.insert(DroppedItem, _dropped_columns(design))
+        writer.insert(Task, _task_columns(design, study.task_count + 1, wanted))
+        with writer.turn():
+            if (now := study.definition.task.ratings) != wanted:
+                Task.objects.filter(study=study, number__gt=study.task_count).update(wanted=now, free=now)
+            study.columns = list(dict.fromkeys([*study.columns, *columns]))
+            study.has_systems |= has_systems
+            study.has_sources |= has_sources
+            study.item_count += len(design.items)
+            study.task_count += len(design.tasks)
+            study.place_count += len(design.tasks) * now
+            study.last_number, study.storing_since = last_number, None
+            yield
+    except Exception:
+        # What cannot be removed now stays hidden until `abandoned` finds it.
+        with suppress(Conflict, DatabaseError, Study.DoesNotExist):
+            writer.give_up()
+        raise
 
-    def store(self, study: Study) -> None:
-        """Add it to a locked study."""
-        wanted = study.definition.task.ratings
-        numbered = enumerate(self.tasks, start=study.task_count + 1)
-        _insert(Item, study, ITEM_FIELDS, self.items)
-        _insert(DroppedItem, study, _DROPPED_FIELDS, self.dropped)
-        _insert(
-            Task, study, _TASK_FIELDS, [(number, *task, wanted, wanted, False) for number, task in numbered]
-        )
-        study.columns = list(dict.fromkeys([*study.columns, *self.columns]))
-        study.has_systems |= self.has_systems
-        study.has_sources |= self.has_sources
-        study.item_count += self.item_count
-        study.task_count += len(self.tasks)
-        study.place_count += len(self.tasks) * wanted
+
+def abandoned() -> models.QuerySet[Study]:
+    """Studies with hidden rows from a process that was killed."""
+    return Study.objects.filter(storing_since__lt=timezone.now() - ABANDONED_AFTER)
+
+
+def remove_hidden_rows(study: Study, require_unchanged: Callable[[], None] = lambda: None) -> None:
+    if study.storing_since:
+        _Writer(study, require_unchanged).give_up()
+
+
+class _Writer:
+    """The one who may write a study's hidden rows. A later one takes over, so a dead one blocks nobody."""
+
+    def __init__(self, study: Study, require_unchanged: Callable[[], None]) -> None:
+        self.study, self.require_unchanged = study, require_unchanged
+        with locked(study):
+            require_unchanged()
+            self.since = study.storing_since = timezone.now()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with locked(self.study):
+            if self.study.storing_since != self.since:
+                raise Conflict("Other items were being stored at the same moment. Please try again.")
+            self.require_unchanged()
+            yield
+
+    def insert(self, model: type[models.Model], parts: Iterator[Columns]) -> None:
+        for columns in parts:
+            for name, cells in columns.items():
+                if isinstance(model._meta.get_field(name), models.JSONField):
+                    columns[name] = list(map(bytes.decode, map(to_json, cells)))
+            size = sum(sum(map(len, cells)) for cells in columns.values() if isinstance(cells[0], str))
+            rows = list(zip([self.study.pk] * len(columns["number"]), *columns.values(), strict=True))
+            for _, part in _parts(rows, math.ceil(len(rows) / (1 + size // CHARACTERS_IN_A_TURN))):
+                with self.turn():
+                    _insert(model, ["study_id", *columns], part)
+
+    def remove_hidden_rows(self) -> None:
+        study = self.study
+        for model, last in ((Task, "task_count"), (Item, "last_number"), (DroppedItem, "last_number")):
+            table = model._meta.db_table
+            hidden = f"SELECT id FROM {table} WHERE study_id = %s AND number > %s LIMIT {ROWS_IN_A_TURN // 4}"
+            while execute(hidden, study.pk, getattr(study, last)):
+                with self.turn():
+                    execute(f"DELETE FROM {table} WHERE id IN ({hidden})", study.pk, getattr(study, last))
+
+    def give_up(self) -> None:
+        self.require_unchanged = lambda: None
+        with self.turn():  # The instance may hold totals that were rolled back.
+            pass
+        self.remove_hidden_rows()
+        with self.turn():
+            self.study.storing_since = None
+
+
+def _parts(things: Sequence[Any], size: int | None = None) -> Iterator[tuple[int, Sequence[Any]]]:
+    size = size or ROWS_IN_A_TURN
+    return ((start, things[start : start + size]) for start in range(0, len(things), size))
+
+
+def _columns(items: Sequence[ItemData], names: list[str]) -> Columns:
+    return {name: list(map(attrgetter(name), items)) for name in names}
+
+
+def _dropped_columns(design: Design) -> Iterator[Columns]:
+    for _, part in _parts(design.dropped):
+        items, reasons = zip(*part, strict=True)
+        yield _columns(items, _DROPPED_FIELDS) | {"reason": list(reasons)}
+
+
+def _task_columns(design: Design, first_number: int, wanted: int) -> Iterator[Columns]:
+    for start, tasks in _parts(design.tasks):
+        yield {
+            "number": list(range(first_number + start, first_number + start + len(tasks))),
+            "panels": [task.numbers() for task in tasks],
+            "twins": [task.twins for task in tasks],
+            "real_items": [
+                len([item for panel in task.panels for item in panel if not item.control]) for task in tasks
+            ],
+            "wanted": [wanted] * len(tasks),
+            "free": [wanted] * len(tasks),
+            "flagged": [False] * len(tasks),
+        }
+
+
+def _insert(model: type[models.Model], names: list[str], rows: Sequence[tuple[Any, ...]]) -> None:
+    # bulk_create would hold the lock about ten times as long.
+    target = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, names))})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})", rows)
+            return
+        with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
 
 
 def store_scores(study: Study, items: Sequence[ItemData]) -> None:
@@ -72,25 +185,3 @@ def record_revision(study: Study, author_id: int | None) -> None:
     Revision.objects.create(
         study=study, number=study.wording, definition_json=study.definition_json, author_id=author_id
     )
-
-
-Rows = Sequence[tuple[str | int | None, ...]]
-
-
-def _encoded(model: type[models.Model], names: list[str], rows: Rows) -> Rows:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    columns = [
-        map(encode, column) if isinstance(model._meta.get_field(name), models.JSONField) else column
-        for name, column in zip(names, zip(*rows, strict=True), strict=True)
-    ]
-    return list(zip(*columns, strict=True))
-
-
-def _insert(model: type[models.Model], study: Study, names: list[str], rows: Rows) -> None:
-    # bulk_create would hold the lock about ten times as long.
-    columns = ", ".join(map(connection.ops.quote_name, names))
-    values = ", ".join(["%s"] * len(names))
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} (study_id, {columns}) VALUES ({study.pk:d}, {values})", rows
-        )

@@ -1,19 +1,22 @@
 """A study's life: create, edit, open, pause, close, add to and copy."""
 
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import IntegrityError, transaction
-from django.db.models import F, Max
+from django.db import DatabaseError, IntegrityError, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from annotations.definition.checks import edited
 from annotations.definition.edits import check_edit, check_published_edit
 from annotations.definition.errors import DefinitionError, Problem
 from annotations.definition.study import StudyDefinition
-from annotations.definition.study_file import read_study_file
+from annotations.definition.study_file import MOST_BYTES, read_study_file
 from annotations.design.items import ItemData, Known
 from annotations.design.tasks import Design, Score, design_addition, design_study
 from annotations.domain import jobs
@@ -25,9 +28,11 @@ from annotations.domain.files import (
     keep_file,
     read_stored,
     record_file,
-    record_unigrams,
+    summarise,
+    summarise_unigrams,
     whole_tables,
 )
+from annotations.domain.garbage import without_collection
 from annotations.domain.jobs import Progress, no_progress
 from annotations.domain.ledger import withdraw_listing
 from annotations.domain.locking import locked
@@ -36,17 +41,23 @@ from annotations.domain.scoring.allowed import locate_models, named_by_operator
 from annotations.domain.scoring.computing import ItemScorer
 from annotations.domain.scoring.filling import follow_edit, queue_missing_scores, scorer_of
 from annotations.domain.scoring.summary import scoring_notes
-from annotations.domain.storing import ITEM_FIELDS, PreparedDesign, record_revision
+from annotations.domain.storing import ITEM_FIELDS, abandoned, record_revision, remove_hidden_rows, storing
 from annotations.models import Assignment, Campaign, Item, Membership, Study
 
 _SLUG_TAKEN = "this name is not available. Choose another."
+_UNNAMED = "."
+"""Starts the slug of a study that `create_from_file` has not finished. No real slug can."""
+
+
+def all_studies() -> QuerySet[Study]:
+    return Study.objects.exclude(slug__startswith=_UNNAMED)
 
 
 def get_study(slug: str) -> Study:
     """For the command line, whose user can read the whole database anyway. See `sharing` for the rest."""
-    if study := Study.objects.filter(slug=slug).first():
+    if study := all_studies().filter(slug=slug).first():
         return study
-    known = ", ".join(Study.objects.order_by("-pk").values_list("slug", flat=True)[:20])
+    known = ", ".join(all_studies().order_by("-pk").values_list("slug", flat=True)[:20])
     raise NotFound(f"There is no study named {slug}." + (f" There are: {known}." if known else ""))
 
 
@@ -66,48 +77,81 @@ def create_draft(definition: StudyDefinition, owner: User) -> Study:
     return study
 
 
+@without_collection()
 def create_from_file(
     path: Path, owner: User | None = None, progress: Progress = no_progress
 ) -> tuple[Study, list[str]]:
     """Check a study file and its tables whole, then store and open the study. Also returns notes on it."""
     from analysis.tables import read_table
 
-    definition = read_study_file(path.read_bytes(), str(path))
+    with path.open("rb") as file:
+        definition = read_study_file(file.read(MOST_BYTES + 1), str(path))
+    taken = Conflict(f"{path}: a study named {definition.slug} already exists. Give this one another slug.")
     if Study.objects.filter(slug=definition.slug).exists():
-        raise Conflict(f"{path}: a study named {definition.slug} already exists. Give this one another slug.")
+        raise taken
     tables = cache(lambda name: read_table(path.parent / name, name=name))
     scoring = definition.scoring
     trusted = locate_models(scoring, named_by_operator(scoring.model, path.parent))
     unigrams = keep_file(path.parent / scoring.unigrams) if scoring.unigrams else None
     score = ItemScorer(definition, trusted, unigrams, progress) if scoring.selects else None
     design = design_study(definition, tables, score)
-    prepared = PreparedDesign(design)
-    stored = {name: keep_file(path.parent / name) for name in definition.files if name != scoring.unigrams}
-    with transaction.atomic():
-        study = create_draft(definition, owner or first_user())
-        with locked(study):
-            for name, stored_as in stored.items():
-                record_file(study, name, stored_as, tables(name))
-            if scoring.unigrams and unigrams:
-                record_unigrams(study, scoring.unigrams, unigrams)
-            study.trusted_models = trusted
-            _open(study, design, prepared, None)
+    with _unnamed_study(definition) as study:
+        for name in definition.files:
+            if name != scoring.unigrams:
+                summary = summarise(definition.items, keep_file(path.parent / name), tables(name))
+                record_file(study, name, summary)
+        if scoring.unigrams and unigrams:
+            record_file(study, scoring.unigrams, summarise_unigrams(unigrams))
+        with storing(study, design, lambda: None):
+            try:
+                with transaction.atomic():
+                    Study.objects.filter(pk=study.pk).update(slug=definition.slug)
+            except IntegrityError:
+                raise taken from None
+            Membership.objects.create(study=study, user=owner or first_user(), role=Membership.Role.OWNER)
+            study.slug, study.trusted_models = definition.slug, trusted
+            _open(study, design, None)
     return study, _notes(study, design)
 
 
+@contextmanager
+def _unnamed_study(definition: StudyDefinition) -> Iterator[Study]:
+    """Without a real slug or an owner, nobody can find it while it is filled."""
+    study = Study.objects.create(
+        slug=_UNNAMED + secrets.token_hex(8),
+        definition_json=definition.model_dump_json(),
+        storing_since=timezone.now(),
+    )
+    try:
+        yield study
+    except Exception:
+        with suppress(Conflict, DatabaseError):  # Then `remove_abandoned_imports` does it.
+            delete_draft(Study.objects.get(pk=study.pk))
+        raise
+
+
+def remove_abandoned_imports() -> None:
+    for study in abandoned():
+        with suppress(Conflict):  # Somebody has begun again, and clears up first.
+            (delete_draft if study.slug.startswith(_UNNAMED) else remove_hidden_rows)(study)
+
+
+@without_collection()
 def open_study(study: Study, author_id: int | None, progress: Progress = no_progress) -> list[str]:
     """Check a draft's files whole, build its tasks and let raters in. Returns notes on the design."""
     if study.mode != Study.Mode.DRAFT:
         return []
     checked = study.changes
+
+    def require_unedited() -> None:
+        if study.changes != checked:
+            raise Conflict("The study was edited while it was being opened. Please open it again.")
+
     progress(0.1, "Checking the files and building tasks")
     design = design_study(study.definition, whole_tables(study), _deciding_scorer(study, progress))
     progress(0.9, f"Storing {len(design.items):,} items")
-    prepared = PreparedDesign(design)
-    with locked(study):
-        if study.changes != checked:
-            raise Conflict("The study was edited while it was being opened. Please open it again.")
-        _open(study, design, prepared, author_id)
+    with storing(study, design, require_unedited):
+        _open(study, design, author_id)
     return _notes(study, design)
 
 
@@ -117,8 +161,7 @@ def _deciding_scorer(study: Study, progress: Progress) -> Score | None:
     return scorer if study.definition.scoring.selects else None
 
 
-def _open(study: Study, design: Design, prepared: PreparedDesign, author_id: int | None) -> None:
-    prepared.store(study)
+def _open(study: Study, design: Design, author_id: int | None) -> None:
     record_revision(study, author_id)
     study.mode = Study.Mode.OPEN
     queue_missing_scores(study, design.items, author_id)
@@ -217,6 +260,7 @@ def require_draft(study: Study) -> None:
         raise Conflict("The study has opened, so this can no longer be done. Copy it to run it differently.")
 
 
+@without_collection()
 def add_items(
     study: Study, name: str, stored_as: str, author_id: int | None, progress: Progress = no_progress
 ) -> dict[str, Any]:
@@ -224,11 +268,16 @@ def add_items(
     require_opened(study)
     progress(0.1, "Checking the file and building tasks")
     table = read_stored(stored_as, name)
-    known_items, known = study.item_count, Known()
+    study.refresh_from_db()
+    last, known = study.last_number, Known()
+
+    def require_no_others() -> None:
+        if study.last_number != last:
+            raise Conflict("Other items were added at the same moment. Please add this file again.")
+
     # Rows that scoring dropped stay dropped: a second chance would lower the bar for them alone.
     for rows in (study.items.filter(control=""), study.dropped.all()):
-        known.add(rows.values_list("key", "text", "system", "source"))
-    last = max(rows.aggregate(last=Max("number"))["last"] or 0 for rows in (study.items, study.dropped))
+        known.add(rows.values_list("key", "text", "system", "source").iterator())
     controls = study.items.filter(role=Item.Role.FILE).order_by("number").values_list(*ITEM_FIELDS)
     design = design_addition(
         study.definition,
@@ -240,16 +289,13 @@ def add_items(
         score=scorer_of(study, progress) if study.definition.scoring.selects else None,
     )
     progress(0.9, f"Storing {len(design.items):,} items")
-    prepared = PreparedDesign(design)
-    with locked(study):
-        if study.item_count != known_items:
-            raise Conflict("Other items were added at the same moment. Please add this file again.")
+    summary = summarise(study.definition.items, stored_as, table)
+    with storing(study, design, require_no_others):
         name = unused_name(study, name)
-        record_file(study, name, stored_as, table)
+        record_file(study, name, summary)
         items = study.definition.items.model_dump() | {"file": [*study.definition.items.file, name]}
         study.definition_json = edited(study.definition, {"items": items}).model_dump_json()
         record_revision(study, author_id)
-        prepared.store(study)
         queue_missing_scores(study, design.items, author_id)
     notes = scoring_notes(study) + design.notes()
     return {"items": len(design.items), "tasks": len(design.tasks), "notes": notes}
@@ -265,9 +311,13 @@ def unused_name(study: Study, name: str) -> str:
 
 
 def delete_draft(study: Study) -> None:
-    with locked(study):
+    def require_unopened() -> None:
         if study.mode != Study.Mode.DRAFT:
             raise Conflict(
                 "A study that has opened cannot be deleted, so that no answer is lost. Close it instead."
             )
+
+    remove_hidden_rows(study, require_unopened)
+    with locked(study):
+        require_unopened()
         Study.objects.filter(pk=study.pk).delete()

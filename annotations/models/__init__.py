@@ -1,6 +1,6 @@
 """What is stored. The rules that change it are in `annotations.domain`."""
 
-from annotations.models.accounts import ApiToken, Membership, OneTimeLink
+from annotations.models.accounts import ApiToken, Attempt, Membership, OneTimeLink
 from annotations.models.collection import (
     Assignment,
     Decision,
@@ -18,6 +18,7 @@ from annotations.models.work import Job, Results
 __all__ = [
     "ApiToken",
     "Assignment",
+    "Attempt",
     "Campaign",
     "ComputedScore",
     "Decision",

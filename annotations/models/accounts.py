@@ -36,6 +36,13 @@ class OneTimeLink(models.Model):
     expires_at = models.DateTimeField()
 
 
+class Attempt(models.Model):
+    """One try at signing in or at recovery, for as long as it counts against a limit."""
+
+    counter = models.CharField(max_length=64, db_index=True, help_text="A keyed digest of whose limit it is.")
+    expires_at = models.DateTimeField()
+
+
 class ApiToken(models.Model):
     """Only a digest is kept, so a copy of the database gives no access."""
 

@@ -9,7 +9,7 @@ from annotations.models.studies import Study
 class DroppedItem(models.Model):
     """An item that its scores kept out of the tasks. The fields are those of `Item`."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="dropped", db_index=False)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="dropped_rows", db_index=False)
     number = models.IntegerField()
     key = models.CharField(max_length=300)
     text = models.TextField()

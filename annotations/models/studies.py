@@ -1,6 +1,7 @@
 """A study's design: its definition, files, items and tasks."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
@@ -8,6 +9,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotations.definition.study import StudyDefinition, stored_definition
+
+if TYPE_CHECKING:
+    from annotations.models.scores import DroppedItem
 
 
 class Study(models.Model):
@@ -42,6 +46,25 @@ class Study(models.Model):
     submitted_count = models.IntegerField(default=0)
     rating_count = models.IntegerField(default=0, help_text="Of real items, in valid assignments.")
     changes = models.IntegerField(default=0, help_text="Rises whenever the results would differ.")
+
+    # Items above `last_number` and tasks above `task_count` are still being stored: see `domain.storing`.
+    last_number = models.IntegerField(default=0, help_text="Of its items, controls and dropped items.")
+    storing_since = models.DateTimeField(null=True, help_text="Set while it may have such rows.")
+
+    @property
+    def items(self) -> "models.QuerySet[Item]":
+        return self.item_rows.filter(number__lte=self._current("last_number"))
+
+    @property
+    def dropped(self) -> "models.QuerySet[DroppedItem]":
+        return self.dropped_rows.filter(number__lte=self._current("last_number"))
+
+    @property
+    def tasks(self) -> "models.QuerySet[Task]":
+        return self.task_rows.filter(number__lte=self._current("task_count"))
+
+    def _current(self, total: str) -> models.Subquery:
+        return models.Subquery(Study.objects.filter(pk=self.pk).values(total))
 
     @property
     def definition(self) -> StudyDefinition:
@@ -109,7 +132,7 @@ class Item(models.Model):
         DEGRADED = "degraded"
         COMPANION = "companion", "Shown beside a degraded copy"
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="items", db_index=False)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="item_rows", db_index=False)
     number = models.IntegerField(help_text="What tasks refer to. Never sent to a rater.")
     key = models.CharField(max_length=300, help_text="Its id in exports.")
     text = models.TextField()
@@ -134,7 +157,7 @@ class Item(models.Model):
 
 
 class Task(models.Model):
-    study = models.ForeignKey(Study, models.CASCADE, related_name="tasks", db_index=False)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="task_rows", db_index=False)
     number = models.IntegerField()
     panels = models.JSONField(help_text="Lists of item numbers: each list is judged at once.")
     twins = models.JSONField(default=list, help_text="Pairs of panels to keep apart.")
