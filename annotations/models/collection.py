@@ -15,6 +15,12 @@ def new_secret() -> str:
 
 
 class Rater(models.Model):
+    class Erasure(models.TextChoices):
+        NONE = ""
+        UNDER_WAY = "under way", "Their answers are deleted, and copies are being cleared"
+        AWAITING_PAY = "awaiting pay", "Only their id is left, until they have been paid"
+        DONE = "done"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="raters", db_index=False)
     number = models.IntegerField()
     key = models.CharField(max_length=64, help_text="The secret in their cookie or personal link.")
@@ -30,6 +36,7 @@ class Rater(models.Model):
     failed = models.IntegerField(default=0)
     doubtful = models.BooleanField(default=False, help_text="The latest analysis flagged them.")
     evidence = models.JSONField(default=dict, help_text="From the latest analysis.")
+    erasure = models.CharField(max_length=12, choices=Erasure, blank=True)
 
     class Meta:
         constraints = [

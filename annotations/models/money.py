@@ -33,6 +33,7 @@ class Campaign(models.Model):
     settled = models.BooleanField(
         default=False, help_text="Nothing is on offer, out with a rater, or unpaid."
     )
+    restored = models.BooleanField(default=False, help_text="From a backup, and not yet reconciled.")
     synced_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
