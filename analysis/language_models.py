@@ -70,13 +70,12 @@ def token_limit(model: Any, tokenizer: Any) -> int:
 def _loading(name: str) -> Iterator[Any]:
     require_lm(f"The model {name}")
     import transformers
-    from safetensors import SafetensorError
 
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         yield transformers
-    except (OSError, ValueError, ImportError, SafetensorError) as error:
+    except Exception as error:  # A damaged file fails in torch, tokenizers, safetensors or transformers.
         cause = str(error).strip().partition("\n")[0]
         if Path(name).is_dir():
             raise InputError(f"{name}: this folder holds no model that can be loaded. {cause}") from None

@@ -14,7 +14,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from analysis.acceptability.encoding import token_ids
-from analysis.cells import cell_number
+from analysis.cells import cell_number, header_key
 from analysis.coding import Floats
 from analysis.errors import InputError
 from analysis.table_formats import text_lines
@@ -23,6 +23,8 @@ from analysis.tables import find_column, read_table
 
 _SUBWORD_MARK = re.compile("Ġ|▁|##.")
 _COUNT_LINE = re.compile(r"\s*(\S+)\s+(\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)\s*")
+_COUNT_HEADERS = ("count", "frequency", "freq")
+_PLAIN_SUFFIXES = (".txt", "")
 _WORDS_PER_LANGUAGE, _WORDS_PER_MINOR_LANGUAGE = 50_000, 1_000
 # Word lists hold neither capitals nor punctuation. These are rough rates per word of edited prose.
 _CAPITALISED = 0.12
@@ -145,36 +147,53 @@ def _read_counts(path: Path) -> Mapping[str, float] | Iterable[str]:
             raise InputError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}).") from None
         if isinstance(content, dict):
             return _summed(path, ((f'at "{token}"', token, str(count)) for token, count in content.items()))
-    if path.suffix.lower() in (".txt", "", ".tsv") and _is_word_list(path):
-        pairs = ((number, line.split()) for number, line in enumerate(text_lines(path, str(path)), 1))
-        filled = ((number, cells) for number, cells in pairs if cells)
-        return _summed(
-            path,
-            (
-                (f"line {number}", cells[0], " ".join(cells[1:]))
-                for place, (number, cells) in enumerate(filled)
-                if place or cell_number(cells[-1]) is not None
-            ),
-        )
-    if path.suffix.lower() in (".txt", ""):
+    if _is_word_list(path):
+        return _summed(path, _listed_words(path))
+    if path.suffix.lower() in _PLAIN_SUFFIXES:
         return text_lines(path, str(path))
     table = read_table(path)
-    if text := find_column(table, "text", "sentence"):
-        return table[text].tolist()
+    text = find_column(table, "text", "sentence")
     word = find_column(table, "token", "word", "unigram")
-    count = find_column(table, "count", "frequency", "freq", "n")
-    if not (word and count):
-        raise InputError(
-            f"{path}: found neither the columns token and count, nor a column named text to count. "
-            f"The columns are: {', '.join(table.columns)}."
-        )
-    return _summed(path, zip((f"row {row}" for row in table.index), table[word], table[count], strict=True))
+    # Beside sentences, a column named n is likelier to number them than to count them.
+    count = find_column(table, *_COUNT_HEADERS) or (word and find_column(table, "n"))
+    if count and (counted := word or text):
+        places = (f"row {row}" for row in table.index)
+        return _summed(path, zip(places, table[counted], table[count], strict=True))
+    if text:
+        return table[text].tolist()
+    raise InputError(
+        f"{path}: found neither the columns token and count, nor a column named text to count. "
+        f"The columns are: {', '.join(table.columns)}."
+    )
 
 
 def _is_word_list(path: Path) -> bool:
-    """A word and a count on each line, with or without a header."""
-    opening = list(islice(filter(str.strip, text_lines(path, str(path))), 1, 50))
-    return bool(opening) and all(map(_COUNT_LINE.fullmatch, opening))
+    """Plain text needs only to look like counts: read as a corpus, a flawed list would give wrong scores."""
+    suffix = path.suffix.lower()
+    if suffix not in (*_PLAIN_SUFFIXES, ".tsv"):
+        return False
+    opening = list(islice(filter(str.strip, text_lines(path, str(path))), 50))
+    if suffix == ".tsv":  # One with a known header is a table, whose cells may be quoted.
+        is_table = not opening[1:] or header_key(opening[0].split()[-1].strip('"')) in _COUNT_HEADERS
+        return not is_table and all(map(_COUNT_LINE.fullmatch, opening[1:]))
+    return 2 * sum(map(_looks_counted, opening)) > len(opening)
+
+
+def _looks_counted(line: str) -> bool:
+    cells = re.split(r"[\s,;]+", line.strip())
+    return 2 <= len(cells) <= 4 and any(cell_number(cells[end]) is not None for end in (0, -1))
+
+
+def _listed_words(path: Path) -> Iterator[tuple[str, str, str]]:
+    numbered = ((number, line) for number, line in enumerate(text_lines(path, str(path)), 1) if line.strip())
+    for place, (number, line) in enumerate(numbered):
+        if found := _COUNT_LINE.fullmatch(line):
+            yield f"line {number}", found[1], found[2]
+        elif place or _looks_counted(line):  # The first line may be a header.
+            raise InputError(
+                f'{path}, line {number}: expected a word, a space and a count, not "{line.strip()[:40]}". '
+                "Save any other layout as a .csv file with the columns token and count."
+            )
 
 
 def _summed(path: Path, entries: Iterable[tuple[str, str, str]]) -> dict[str, float]:

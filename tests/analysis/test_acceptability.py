@@ -1,6 +1,7 @@
 import json
 import math
 import random
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -103,6 +104,9 @@ def test_a_corpus_and_its_word_counts_give_the_same_unigrams(masked, corpus, tmp
     counts.rename_axis("Word").to_csv(tmp_path / "words.csv", sep=";", encoding="utf-8-sig")
     counts.to_csv(tmp_path / "words.txt", sep=" ", header=False, quoting=3)
     counts.to_csv(tmp_path / "headless.tsv", sep="\t", header=False)
+    counts.rename_axis("text").to_csv(tmp_path / "texts.csv")
+    counts.rename_axis("word").to_csv(tmp_path / "quoted.tsv", sep="\t", quoting=2)
+    counts.to_frame().rename_axis("word").assign(sentence="An example.").to_csv(tmp_path / "examples.csv")
     counts.to_json(tmp_path / "words.json")
     pd.DataFrame({"text": sentences(200, seed=9)}).to_excel(tmp_path / "corpus.xlsx", index=False)
 
@@ -123,6 +127,10 @@ def test_a_corpus_and_its_word_counts_give_the_same_unigrams(masked, corpus, tmp
         ("counts.csv", "token,count\nthe,5\ncat,-1\n", "row 3"),
         ("counts.csv", "a,b\nthe,cat\n", "found neither"),
         ("corpus.txt", "\n", "too little"),
+        ("counts.txt", "  50 the\n  7 cat\n", "line 1: expected a word, a space and a count"),
+        ("counts.txt", "word,count\nthe,50\ncat,7\n", "line 2: expected a word"),
+        ("counts.txt", "1\tthe\t50\n2\tcat\t7\n", "line 1: expected a word"),
+        ("counts.txt", "the 50\ncat 7\ndog 1,200\n", "line 3: expected a word"),
     ],
 )
 def test_unusable_unigrams_are_refused(masked, tmp_path, name, content, message):
@@ -163,6 +171,18 @@ def test_reduced_precision_stays_close(request, corpus, kind):
         Scorer(model, unigrams=corpus, precision=each).score(texts)["lp"] for each in ("exact", "fast")
     )
     assert np.corrcoef(exact, fast)[0, 1] > 0.999
+
+
+@pytest.mark.parametrize("damaged", ["tokenizer.json", "pytorch_model.bin", "config.json"])
+def test_a_damaged_model_is_refused(causal, corpus, tmp_path, damaged):
+    folder = shutil.copytree(causal, tmp_path / "model")
+    wider = json.loads((folder / "config.json").read_text()) | {"n_embd": 64}
+    (folder / damaged).write_text(json.dumps(wider) if damaged == "config.json" else "{}")
+    if damaged == "pytorch_model.bin":
+        (folder / "model.safetensors").unlink()
+
+    with pytest.raises(InputError, match="holds no model that can be loaded"):
+        Scorer(str(folder), unigrams=corpus)
 
 
 def test_what_is_no_language_model_is_refused(masked, tmp_path):
