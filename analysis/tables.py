@@ -126,6 +126,16 @@ def _trimmed(row: Sequence[str]) -> list[str]:
     return cells
 
 
+def check_overwriting(path: Path, table: pd.DataFrame, out: Path) -> None:
+    """Refuse to write a table over the file that it was read from, if the file may hold more than that."""
+    may_hold_more = path.suffix.lower() in _XLSX_SUFFIXES or table.attrs.get("notes")
+    if may_hold_more and out.exists() and out.samefile(path):
+        raise InputError(
+            f"{out}: writing over it would lose all but the table, such as titles, formulas and other "
+            "sheets. Name another file with --out."
+        )
+
+
 def find_column(frame: pd.DataFrame, *names: str) -> str | None:
     """Return the column with the first of these names, ignoring case and surrounding space."""
     columns = {header_key(str(column)): column for column in frame.columns}

@@ -26,12 +26,13 @@ from analysis.reading.roles import USUAL_NAMES
 from analysis.reading.sheet import Sheet
 from analysis.report.wording import counted
 from analysis.table_writer import check_writable, write_table
-from analysis.tables import table_parts
+from analysis.tables import check_overwriting, table_parts
 
 _ADDED = ("tokens", *MEASURES, "score_problem")
 _SECONDS_PER_SAVE = 15
 _MOST_PER_SAVE = 4096
 _ROWS_NAMED = 5
+_NO_BREAK_SPACE = "[\u00a0\u2007\u202f]"
 
 
 @dataclass
@@ -78,11 +79,10 @@ def score_file(
     require_lm("Scoring")
     check_writable(out)
     source = _Input(Path(path), text, context, human)
+    check_overwriting(Path(path), next(source.sheets()).frame, Path(out))
     runs = _plan(list(dict.fromkeys(map(str, models))), source.columns)
     with store_beside(Path(out)) as store:
-        distinct = store.want(sentence for sheet in source.sheets() for sentence in source.checked(sheet))
-        if not distinct:
-            raise InputError(f"{path}: there are no rows to score.")
+        distinct = store.want(source.checked())
         for run in runs:
             load_config(run.model)  # A mistyped second name should not wait for the first model to finish.
         for run in runs:
@@ -123,11 +123,23 @@ class _Input:
     def ratings(self, sheet: Sheet, column: str) -> Any:
         return sheet.checked_numbers(column, "--human takes a column of ratings.")
 
-    def checked(self, sheet: Sheet) -> list[Sentence]:
-        """A bad rating is found before hours of scoring, not after."""
-        for column in self.human:
-            self.ratings(sheet, column)
-        return self.sentences(sheet)
+    def checked(self) -> Iterator[Sentence]:
+        """Every sentence. Bad ratings are found before hours of scoring, not after."""
+        rows, with_no_break, rated = 0, 0, set()
+        for sheet in self.sheets():
+            rated |= {column for column in self.human if np.isfinite(self.ratings(sheet, column)).any()}
+            rows += len(sheet)
+            with_no_break += int(sheet.frame[self.text].str.contains(_NO_BREAK_SPACE).sum())
+            yield from self.sentences(sheet)
+        if not rows:
+            raise InputError(f"{self.name}: there are no rows to score.")
+        if blank := [column for column in self.human if column not in rated]:
+            raise InputError(f'{self.name}: "{blank[0]}" has no ratings to correlate with (--human).')
+        if with_no_break:
+            self.notes.append(
+                f"There are no-break spaces in {counted(with_no_break, 'row')}. Some models score them far "
+                "lower than plain spaces, so replace any that were not meant."
+            )
 
 
 def _plan(models: list[str], columns: list[str]) -> list[ModelRun]:

@@ -7,7 +7,7 @@ from analysis.predictors import load_predictor, predict
 from analysis.predictors.terminal import print_predictions
 from analysis.report.wording import counted
 from analysis.table_writer import check_writable, write_table
-from analysis.tables import read_table
+from analysis.tables import check_overwriting, read_table
 from evalsite.commands.output import add_json_option, print_json
 
 
@@ -30,9 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_writable(args.out)
+    given = read_table(args.file)
+    check_overwriting(args.file, given, args.out)
     predictions = predict(
         load_predictor(args.predictor),
-        read_table(args.file),
+        given,
         target=args.target,
         text=args.text,
         context=args.context,

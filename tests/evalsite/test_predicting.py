@@ -53,6 +53,17 @@ def test_train_reports_held_out_measures_beside_baselines(folder, capsys):
     assert result["mse"] < result["baselines"]["mean"]["mse"]
 
 
+def test_predict_does_not_write_over_the_workbook_that_it_reads(folder, capsys):
+    main(train_command(folder, *NO_MODELS, "--split", "none"))
+    book = folder / "new.xlsx"
+    write_table(book, COLUMNS, rows(range(3)))
+
+    assert main(["predict", str(folder / "predictor"), str(book), "--out", str(book)]) == 1
+
+    assert "would lose all but the table" in capsys.readouterr().err
+    assert list(read_table(book)) == COLUMNS
+
+
 def test_predict_keeps_the_file_and_measures_what_it_wrote(folder, capsys):
     main(train_command(folder, *NO_MODELS, "--split", "none"))
     capsys.readouterr()

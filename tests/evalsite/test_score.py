@@ -80,6 +80,28 @@ def test_scoring_a_scored_file_keeps_its_scores(models, rated, capsys):
     assert "tiny_bert_lp" in read_table(rated)
 
 
+def test_a_file_that_holds_more_than_its_table_is_not_written_over(models, tmp_path, capsys):
+    pd.DataFrame({"text": sentences(3)}).to_excel(tmp_path / "book.xlsx", index=False)
+    (tmp_path / "titled.csv").write_text("Pilot of May\n\nid,text\n1,The cat\n2,The dog\n")
+
+    for path in list(tmp_path.iterdir()):
+        before = path.read_bytes()
+        assert main(["score", str(path), "--model", models[0], "--out", str(path)]) == 1
+        assert "would lose all but the table" in capsys.readouterr().err
+        assert path.read_bytes() == before
+
+
+def test_a_blank_column_of_ratings_is_refused_and_no_break_spaces_are_pointed_out(models, tmp_path, capsys):
+    path, out = tmp_path / "pasted.csv", tmp_path / "scored.csv"
+    path.write_text("text,rating\nThe\u00a0cat,\nThe dog,NA\n", encoding="utf-8")
+
+    assert main(["score", str(path), "--model", models[0], "--human", "rating", "--out", str(out)]) == 1
+
+    assert '"rating" has no ratings' in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [path]
+    assert "no-break spaces in 1 row" in score(capsys, path, "--model", models[0], "--out", out)["notes"][1]
+
+
 @pytest.mark.parametrize("second_model", [0, 1])
 def test_an_interrupted_run_goes_on_only_with_the_same_scorer(
     models, rated, tmp_path, capsys, monkeypatch, second_model
