@@ -41,12 +41,26 @@ def find_sources(
     for candidates in ([named] if named else [], context, sentences):
         columns = [column for column in candidates if _could_be_source(sheet, column, text)]
         if columns:
-            return _linked(sheet, [*columns, text])
+            found = _linked(sheet, [*columns, text])
+            _note_divided_contexts(sheet, found, context, text)
+            return found
     sheet.notes.append(
         "Found no column that says which sentences share a source. If some do, name it with --source, "
         "or the measures will be too good."
     )
     return _linked(sheet, [text])
+
+
+def _note_divided_contexts(sheet: Sheet, sources: Sources, context: Sequence[str], text: str) -> None:
+    """A column named source may say who wrote a sentence, and then keeps no near copies apart."""
+    for column in context:
+        cells = sheet.cells(column).normalized()
+        is_divided = not is_constant_within(sources.groups[cells.filled], cells.codes[cells.filled])
+        if is_divided and _could_be_source(sheet, column, text):
+            sheet.notes.append(
+                f'Rows with the same "{column}" differ in "{sources.columns[0]}", so a test row may share it '
+                f'with training rows and flatter the measures. To prevent that, use --source "{column}".'
+            )
 
 
 def _holds_sentences(sheet: Sheet, column: str) -> bool:

@@ -15,7 +15,7 @@ from analysis.errors import InputError
 from analysis.predictors.predictor import Description, Predictor
 
 FORMAT = "evalsite-predictor"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Raise this when the inputs are computed differently, too: old weights would no longer fit them."""
 
 _MANIFEST = "predictor.json"

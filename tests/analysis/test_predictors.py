@@ -138,6 +138,15 @@ def test_sources_come_from_a_named_column_or_from_shared_sentences():
     assert examples(numbered, source="none").sources.count == 60
 
 
+def test_a_column_named_source_that_divides_a_context_is_pointed_out():
+    by_author, by_input = (rated().assign(source=each) for each in (np.arange(60) % 6, np.arange(60) // 6))
+
+    [note] = examples(by_author, context=["original"]).notes
+
+    assert 'use --source "original"' in note
+    assert not examples(by_input, context=["original"]).notes
+
+
 def test_a_sentence_under_two_sources_joins_them_and_blank_sources_stay_apart():
     table = with_ratings([1, 2] * 7).assign(source=[*"aabbccddeeff", "", ""])
     table.loc[2, "text"] = table.loc[0, "text"]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.errors import InputError
 from analysis.predictors import (
     FineTuning,
     KernelMethod,
@@ -60,6 +61,16 @@ def test_embeddings_equal_those_of_one_text_at_a_time(encoder):
     assert not np.array_equal(vectors[4], vectors[5])
 
 
+def test_an_encoder_whose_tokenizer_cannot_make_pieces_is_refused(encoder, tmp_path):
+    from transformers import PerceiverTokenizer
+
+    folder = shutil.copytree(encoder, tmp_path / "bytes", ignore=shutil.ignore_patterns("tokenizer*"))
+    PerceiverTokenizer().save_pretrained(folder)
+
+    with pytest.raises(InputError, match="cannot divide a long text"):
+        embed(str(folder), ["the cat", LONG])
+
+
 def test_the_default_method_reports_a_long_row_and_still_predicts_it(tmp_path, encoder, causal):
     method = KernelMethod(model=encoder, scorer=causal)
     training = train(
@@ -80,6 +91,24 @@ def test_the_default_method_reports_a_long_row_and_still_predicts_it(tmp_path, e
     assert list(found.table["prediction"]) == [0, 1]
     assert "read 1 row (1) in pieces" in found.notes[0]
     assert "no score for 1 row (1)" in found.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("role", "build", "layers"), [("encoder", tiny_masked, 2), ("scorer", tiny_causal, 1)]
+)
+def test_a_model_that_was_replaced_since_training_is_refused(tmp_path, role, build, layers):
+    name = build(tmp_path / "model", num_hidden_layers=layers, initializer_range=0.05)
+    method = (
+        KernelMethod(model=name, scorer=None) if role == "encoder" else KernelMethod(model=None, scorer=name)
+    )
+    training = train(cats_and_dogs(), text="text", target="rating", task="binary", method=method, split=None)
+    save_predictor(training.predictor, tmp_path / "saved")
+    assert predict(load_predictor(tmp_path / "saved"), cats_and_dogs().head(1)).predicted == 1
+
+    build(tmp_path / "model", num_hidden_layers=layers, initializer_range=0.06)
+
+    with pytest.raises(InputError, match=f"model: this {role} no longer answers as it did"):
+        predict(load_predictor(tmp_path / "saved"), cats_and_dogs())
 
 
 @pytest.mark.parametrize(("model", "task"), [("encoder", "regression"), ("causal", "binary")])

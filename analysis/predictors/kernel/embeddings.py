@@ -23,6 +23,11 @@ def embed(name: str, texts: Sequence[str]) -> tuple[NDArray[np.float32], Mask]:
     from transformers import AutoModel
 
     tokenizer = load_tokenizer(name)
+    if not tokenizer.is_fast:
+        raise InputError(
+            f"{name}: its tokenizer cannot divide a long text into pieces. "
+            "Name an encoder that has a tokenizer.json, or use --method fine-tune."
+        )
     model = load_pretrained(AutoModel, name).to(best_device())
     if model.config.is_encoder_decoder:
         raise InputError(f"{name} is an encoder with a decoder. Name an encoder alone, such as BERT.")

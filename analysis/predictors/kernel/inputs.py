@@ -25,6 +25,7 @@ Sparse = sparse.csr_array
 _HASHER = FeatureHasher(2**22, input_type="string", alternate_sign=False, dtype=np.float32)
 _SCORED_AT_ONCE = 256
 _SCORES = ["mean_lp", "pen_lp", "norm_lp", "slor"]
+_PROBE = "The cat sat on the mat, pero नहीं."
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,13 @@ class Inputs:
     measures: dict[str, Dense]
     """A few numbers of each kind. NaN is unknown."""
     embeddings: dict[str, Dense]
+    probes: dict[str, tuple[str, Dense]]
+    """By role, each model's name and what it makes of one fixed sentence, which tells it from another."""
 
     def take(self, places: Codes) -> "Inputs":
         kinds: tuple[dict[str, Any], ...] = (self.counts, self.measures, self.embeddings)
-        return Inputs(*({name: block[places] for name, block in kind.items()} for kind in kinds))
+        counts, measures, embeddings = ({name: each[places] for name, each in kind.items()} for kind in kinds)
+        return Inputs(counts, measures, embeddings, self.probes)
 
 
 def read_inputs(sentences: Sentences, notes: list[str], encoder: str | None, scorer: str | None) -> Inputs:
@@ -56,11 +60,12 @@ def read_inputs(sentences: Sentences, notes: list[str], encoder: str | None, sco
     for number, context in enumerate(sentences.contexts, 1):
         counts[f"context {number}"] = _hashed(_ngrams(f" {cell.casefold()} ", (3, 4)) for cell in context)
         measures[f"overlap {number}"] = np.array(list(map(surface.overlap, texts, context)), dtype=np.float32)
-    embeddings = {}
+    embeddings, probes = {}, {}
     # Loaded first, so that a mistake in its name does not wait for the embedding.
     language_model = Scorer(scorer) if scorer else None
     if encoder:
-        own, *others = _embeddings(encoder, sentences, notes)
+        probe, own, *others = _embeddings(encoder, sentences, notes)
+        probes["encoder"] = (encoder, probe)
         embeddings = {"middle layer": own[:, 0], "last layer": own[:, 1]}
         if others:
             measures["similarity"] = np.hstack(
@@ -68,16 +73,18 @@ def read_inputs(sentences: Sentences, notes: list[str], encoder: str | None, sco
             )
     if language_model:
         measures["acceptability"] = _acceptability(language_model, sentences, notes)
-    return Inputs(counts, measures, embeddings)
+        probes["scorer"] = (language_model.name, language_model.score([_PROBE])[_SCORES].to_numpy(np.float32))
+    return Inputs(counts, measures, embeddings, probes)
 
 
 def _embeddings(encoder: str, sentences: Sentences, notes: list[str]) -> list[Dense]:
+    """Of the probe, the sentences and each context."""
     columns = [sentences.texts, *sentences.contexts]
-    vectors, long = embed(encoder, [cell for column in columns for cell in column])
-    if long.any():
-        rows = sentences.named(np.asarray(long.reshape(len(columns), -1).any(axis=0)))
+    vectors, long = embed(encoder, [_PROBE, *(cell for column in columns for cell in column)])
+    if long[1:].any():
+        rows = sentences.named(np.asarray(long[1:].reshape(len(columns), -1).any(axis=0)))
         notes.append(f"{encoder} read {rows} in pieces, being too long for it. Nothing was cut.")
-    return np.split(vectors, len(columns))
+    return [vectors[0], *np.split(vectors[1:], len(columns))]
 
 
 def _acceptability(scorer: Scorer, sentences: Sentences, notes: list[str]) -> Dense:

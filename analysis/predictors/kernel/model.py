@@ -19,6 +19,8 @@ _FILE = "weights.safetensors"
 _INNER_FOLDS = 5
 _ROWS_FOR_VARIANCES = 1800
 """Learning the variances takes time in the cube of the rows, and a sample settles so few numbers."""
+_PROBE_TOLERANCE = 1e-3
+"""Well above what another processor or batch changes."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class KernelModel:
         variances = _variances(blocks, parts, groups, seed)
         weights = posterior_weights(blocks, variances, outputs)
         arrays |= {f"{name}.weights": each for name, each in zip(named, weights, strict=True)}
+        arrays |= {f"{role}.probe": probe for role, (_, probe) in inputs.probes.items()}
         if target.task is Task.REGRESSION:
             arrays["scale"] = np.array([values.mean(), values.std()])
         else:
@@ -45,9 +48,12 @@ class KernelModel:
         return cls(target, arrays)
 
     def predict(self, inputs: Inputs) -> Floats:
-        for name, vectors in inputs.embeddings.items():
-            if vectors.shape[1] != len(self.arrays[f"{name}.mean"]):
-                raise InputError("The predictor's encoder has changed since training. Train it again.")
+        for role, (name, probe) in inputs.probes.items():
+            if not _is_same(probe, self.arrays.get(f"{role}.probe")):
+                raise InputError(
+                    f"{name}: this {role} no longer answers as it did when the predictor was trained. "
+                    "Restore the earlier model, or train the predictor again."
+                )
         blocks = feature_blocks(inputs, self.arrays)
         found = scores(list(blocks.values()), [self.arrays[f"{name}.weights"] for name in blocks])
         if self.target.task is not Task.REGRESSION:
@@ -65,6 +71,14 @@ class KernelModel:
     @classmethod
     def load(cls, folder: Path, target: Target) -> "KernelModel":
         return cls(target, load_file(folder / _FILE))
+
+
+def _is_same(now: Dense, before: Dense | None) -> bool:
+    return (
+        before is not None
+        and now.shape == before.shape
+        and np.allclose(now, before, rtol=0, atol=_PROBE_TOLERANCE, equal_nan=True)
+    )
 
 
 def _outputs(target: Target, values: Floats, classes: Floats) -> list[Dense]:
