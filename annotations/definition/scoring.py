@@ -161,10 +161,10 @@ class Scoring(Section):
 
     def describe_selection(self) -> str:
         steps = []
-        if self.keep_if:
-            steps.append(f"those with {self.keep_if}")
         if self.best_of_each:
             steps.append(f"each system's best {self.best_of_each:,} for a source by {self.measure}")
+        if self.keep_if:
+            steps.append(f"those with {self.keep_if}")
         if self.best:
             amount = f"{self.best * 100:g}%" if self.best < 1 else f"{self.best:,.0f}"
             steps.append(f"the best {amount} by {self.measure}")

@@ -10,7 +10,7 @@ from analysis.codemix.languages import word_tagger
 from analysis.errors import InputError
 from analysis.progress import progress
 from analysis.table_writer import write_table
-from analysis.tables import read_table
+from analysis.tables import check_overwriting, read_table
 from evalsite.commands.output import add_json_option, report
 
 
@@ -47,8 +47,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not args.pair and (args.links or args.back_translation):
         raise InputError("--links and --back-translation need --pair, the columns with the two sentences.")
+    given = read_table(args.file)
+    check_overwriting(args.file, given, args.out)
     table = FeatureTable(
-        read_table(args.file),
+        given,
         args.text,
         args.languages,
         pair=PairColumns(args.pair[0], args.pair[1], args.links, args.back_translation)
