@@ -14,15 +14,19 @@ COMMANDS = {
     "serve": "run the web server and the worker",
     "worker": "run only the worker",
     "study": "create, inspect and export studies",
+    "plan": "work out a study's size and cost",
     "analyze": "analyse a ratings file or a study",
     "publish": "recruit raters at a marketplace",
     "crowd": "follow, review and pay a published study's raters",
+    "rater": "export or erase one rater's data",
     "score": "score sentences with a language model",
     "train": "fit a predictor of ratings",
     "predict": "predict ratings with a trained predictor",
     "generate": "make code-mixed sentences from parallel text",
     "features": "measure code-mixed text",
     "user": "create researcher accounts and sign-in links",
+    "backup": "write everything to one file, also while serving",
+    "restore": "restore a backup, into SQLite or PostgreSQL",
 }
 DJANGO_COMMANDS = ("check", "dbshell", "makemigrations", "migrate", "shell", "showmigrations", "spectacular")
 

@@ -14,6 +14,7 @@ from analysis.errors import InputError
 from annotations.domain.addresses import remember_address
 from annotations.domain.jobs import MAIN_QUEUE, SCORING_QUEUE
 from annotations.domain.scoring.computing import scoring_is_due
+from evalsite.in_use import while_serving
 from evalsite.supervision import Child, interrupt_on_signals
 from evalsite.web import web_server
 
@@ -43,7 +44,7 @@ def work(announce: Callable[[], None]) -> None:
 
 def _run(children: list[Child], announce: Callable[[], None], until_interrupted: Callable[[], None]) -> None:
     interrupt_on_signals()
-    with suppress(KeyboardInterrupt), ExitStack() as running:
+    with suppress(KeyboardInterrupt), while_serving(), ExitStack() as running:
         for child in children:
             running.enter_context(child)
         announce()

@@ -28,8 +28,11 @@ class RatingQuery(PageQuery):
 
 
 class Export(Serializer[Any]):
-    format = fields.ChoiceField(work.EXPORT_FORMATS, default="csv")
+    format = fields.ChoiceField(
+        work.EXPORT_FORMATS, default="csv", help_text="zip is the publishable bundle."
+    )
     all = fields.BooleanField(default=False, help_text=_ALL)
+    free_text = fields.BooleanField(default=False, help_text="Keep typed answers in the publishable bundle.")
 
 
 class Results(Serializer[Any]):
@@ -94,7 +97,13 @@ class Exports(StudyView):
     def post(self, request: Request) -> Response:
         """Have the worker write the ratings table. When the job is done, get `jobs/{id}/file/`."""
         sent = self.sent(Export)
-        job = work.request_export(self.study, sent["format"], everything=sent["all"], author_id=self.user.pk)
+        job = work.request_export(
+            self.study,
+            sent["format"],
+            everything=sent["all"],
+            free_text=sent["free_text"],
+            author_id=self.user.pk,
+        )
         return Response(self.shown(shapes.Job, job), status=202)
 
 

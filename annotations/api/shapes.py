@@ -140,6 +140,7 @@ class Rater(Serializer[Any]):
     attempts = fields.ListField(help_text="At the qualification test.")
     doubtful = fields.BooleanField()
     evidence = fields.DictField()
+    erasure = fields.CharField(allow_blank=True, help_text="Blank, under way, awaiting pay or done.")
 
     def get_standing(self, rater: models.Rater) -> str:
         return describe_standing(rater, self.context["view"].study)

@@ -1,7 +1,7 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
-from annotations.api import collection, crowd, people, results, scores, studies
+from annotations.api import collection, crowd, people, privacy, results, scores, studies
 from annotations.models import Study
 
 _study = [
@@ -30,6 +30,8 @@ _study = [
     path("raters/<slug:name>/", collection.OneRater.as_view()),
     path("raters/<slug:name>/exclude/", collection.RaterRuling.as_view()),
     path("raters/<slug:name>/restore/", collection.RaterRuling.as_view(takes_out=False)),
+    path("raters/<slug:name>/data/", privacy.RaterData.as_view()),
+    path("raters/<slug:name>/erase/", privacy.Erase.as_view()),
     path("rater-links/", collection.RaterLinks.as_view()),
     path("assignments/", collection.Assignments.as_view()),
     path("assignments/<int:id>/", collection.OneAssignment.as_view()),

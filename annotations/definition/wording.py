@@ -61,3 +61,12 @@ class Wording(Section):
     problem_prompt: Line = "What went wrong? The researchers will read this."
     problem_sent: Line = "Your message was sent. You can close this tab and carry on."
     send: Line = "Send"
+    withdraw: Line = "Withdraw from the study"
+    withdraw_intro: Line = (
+        "Withdrawing deletes all your answers and ends your part in this study. "
+        "If it is paid, you keep your pay for finished tasks, and your id is kept only until then."
+    )
+    withdraw_agree: Line = "Delete my answers. I understand that this cannot be undone."
+    known_as: Line = "To ask the researchers for a copy of your data first, tell them that you are {name}."
+    go_back: Line = "Go back"
+    withdrawn: Line = "You have left this study, and your answers are deleted."

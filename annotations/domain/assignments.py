@@ -213,9 +213,10 @@ def store_from_outside(study: Study, submission: Submission, assignment: Assignm
 
 def _store(study: Study, assignment: Assignment, ratings: list[Rating]) -> None:
     """Store ratings, and update what they bear on: the rater's record, the task and the controls."""
-    RATINGS.insert(ratings)
-    study.submitted_count += 1
     rater = assignment.rater = RATERS.get(assignment.rater_id)
+    if not rater.erasure:  # Work that crosses its rater's erasure is paid, but not kept.
+        RATINGS.insert(ratings)
+    study.submitted_count += 1
     passed = met_controls(study, assignment)
     RATERS.update(rater, passed=rater.passed + passed, failed=rater.failed + (not passed))
     settle(study, TASKS.get(assignment.task_id))

@@ -34,6 +34,10 @@ DEFAULT_CAP_OVER_QUOTE = 1.5
 UNANSWERED_TO_GIVE_UP = 5
 """In a row. The marketplace is then taken to be down until the next sync."""
 SYNC_EVERY = timedelta(seconds=30)
+HELD_AFTER_RESTORE = (
+    "This study came from a backup, so nothing is paid or bought yet. "
+    "Stop any other copy of it, then run `evalsite crowd reconcile {slug}`."
+)
 
 
 @dataclass(frozen=True)
@@ -191,7 +195,7 @@ def accept_offer(study: Study, offer: Offer, acceptance: str, author_id: int | N
 
 def studies_to_sync() -> Iterator[Study]:
     due = Q(synced_at=None) | Q(synced_at__lte=timezone.now() - SYNC_EVERY)
-    for campaign in Campaign.objects.filter(due).select_related("study"):
+    for campaign in Campaign.objects.filter(due, restored=False).select_related("study"):
         if not campaign.settled or campaign.study.state == "open" or ledger.open_entries(campaign).exists():
             yield campaign.study
 
@@ -203,10 +207,12 @@ def sync(study: Study) -> list[str]:
     even when nothing more can be bought.
     """
     campaign_of(study)
-    with _alone(study):
+    with alone(study):
         study = Study.objects.get(pk=study.pk)
         market = market_of(study)
         campaign = market.campaign
+        if campaign.restored:
+            return list(campaign.problems)
         # Set first, so that a sync which keeps crashing is not started again at once.
         Campaign.objects.filter(pk=campaign.pk).update(synced_at=timezone.now())
         _carry_out_open_entries(market)
@@ -245,7 +251,7 @@ def _attempt(market: Marketplace, step: Callable[[], bool | None]) -> bool | Non
 
 
 @contextmanager
-def _alone(study: Study) -> Iterator[None]:
+def alone(study: Study) -> Iterator[None]:
     """One sync of a study at a time, by command or by the worker. A killed one's lock goes with it."""
     study.folder.mkdir(parents=True, exist_ok=True)
     with (study.folder / "sync.lock").open("w") as lock:

@@ -178,7 +178,13 @@ def _mapped(items: Items, columns: list[str]) -> Items:
 
 def write_bundle(study: Study, target: IO[bytes]) -> None:
     """Write a zip of the study file and its tables, from which `study create` makes the same study."""
-    definition = study.definition
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        add_study_files(study, study.definition, archive)
+
+
+def add_study_files(
+    study: Study, definition: StudyDefinition, archive: zipfile.ZipFile, folder: str = ""
+) -> None:
     # A name such as ../data/items.csv must not unpack outside the folder.
     flat = {
         name: re.sub(r"[/\\:]+", "-", name).lstrip(".-") or PurePath(name).name for name in definition.files
@@ -188,8 +194,7 @@ def write_bundle(study: Study, target: IO[bytes]) -> None:
     for control in data["controls"]:
         control["file"] = flat.get(control["file"])
     data["scoring"]["unigrams"] = flat.get(data["scoring"]["unigrams"])
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("study.yaml", write_study_file(edited(definition, data)))
-        for name in definition.files:
-            if file := find_file(study, name):
-                archive.write(stored_path(file.stored_as), flat[name])
+    archive.writestr(f"{folder}study.yaml", write_study_file(edited(definition, data)))
+    for name in definition.files:
+        if file := find_file(study, name):
+            archive.write(stored_path(file.stored_as), folder + flat[name])

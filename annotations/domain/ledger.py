@@ -26,6 +26,7 @@ Result = dict[str, Any]
 
 LISTING = "listing"
 """The key of the entry that tells a marketplace what the study is and whom it wants."""
+FOUND, FOUND_NOTE = "found:", "Found at the marketplace after a restore."
 TRIES = 3
 SECONDS_BETWEEN_TRIES = 1.0
 # By now, a request that the marketplace does not show is not still on its way.
@@ -94,6 +95,13 @@ def record(campaign: Campaign, key: str, action: str, *, reserve: int = 0, **fie
         **fields,
     }
     return campaign.entries.update_or_create(key=key, defaults=fresh)[0]
+
+
+def record_found(campaign: Campaign, key: str, action: str, cost: int, **fields: Any) -> Entry:
+    """Within `booking`: an entry for what happened after a backup. The cap cannot undo it."""
+    entry = record(campaign, key, action, state=State.DONE, note=FOUND_NOTE, **fields)
+    book(campaign, entry, released=-cost)
+    return entry
 
 
 def _reserve(campaign: Campaign, more: int) -> None:

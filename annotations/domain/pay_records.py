@@ -11,6 +11,7 @@ from django.db.models import Count, Q
 
 from annotations.domain import ledger
 from annotations.domain.money import amount, cents
+from annotations.domain.submissions import is_erased
 from annotations.markets import market_of
 from annotations.models import Entry, Study, Submission
 
@@ -113,13 +114,13 @@ def _payment_rows(study: Study) -> Iterator[list[object]]:
         .order_by("pk")
     ):
         unpaid = each.status in (Status.REJECTED, Status.RETURNED, Status.TIMED_OUT)
-        status = each.status if market.uses_credentials or each.status != Status.PAID else "to pay"
+        to_pay = each.status == Status.PAID and not market.uses_credentials and not is_erased(each)
         minutes = each.seconds and round(each.seconds / 60, 1)
         about = [
             each.rater.name,
             each.rater.market_id,
-            each.remote_id,
-            status,
+            None if is_erased(each) else each.remote_id,
+            "to pay" if to_pay else each.status,
             each.tasks,
             each.valid,
             minutes,

@@ -12,7 +12,7 @@ from annotations.domain.errors import Conflict
 from annotations.domain.ledger import State, booking
 from annotations.domain.money import cents
 from annotations.domain.review import Grounds
-from annotations.domain.submissions import verdict_key
+from annotations.domain.submissions import is_erased, verdict_key
 from annotations.markets import market_of
 from annotations.markets.base import TIMED_OUT, Marketplace
 from annotations.models import Assignment, Entry, Study, Submission
@@ -24,8 +24,10 @@ OUTCOMES = ("happened", "send", "cancel")
 
 def held_because(market: Marketplace, submission: Submission) -> str | None:
     """Why a waiting submission is not paid by itself yet, if it is not."""
+    if is_erased(submission) and market.uses_credentials:
+        return "Its ids were erased, so it can be decided only on the marketplace's own site."
     if submission.ending == Submission.Ending.DECLINED:
-        return "They did not consent, and have been asked to return it."
+        return "They did not consent, or withdrew, and have been asked to return it."
     if not submission.ending:
         return "It was handed in without reaching the study's last page."
     if submission.entries.filter(key__startswith=TIMED_OUT).exists():
@@ -56,6 +58,8 @@ def decide(
 ) -> None:
     """A person's decision to `pay` now, to give a `bonus`, or to `reject`, which also leaves the work out."""
     market = market_of(study)
+    if is_erased(submission):
+        raise Conflict("This submission's ids were erased, so nothing more can be sent for it.")
     if action == "pay":
         _record_verdict(market, submission, action, author_id, {})
     elif action == "reject":
@@ -99,7 +103,15 @@ def _record_bonus(market: Marketplace, submission: Submission, bonus: int, groun
         "params": {"amount": bonus, "reason": grounds.reason},
     }
     with booking(market.campaign):
-        ledger.record(market.campaign, key, "bonus", reserve=market.bonus_cost(bonus), **about)
+        found = submission.entries.filter(key__startswith=ledger.FOUND, params__amount=bonus).first()
+        if found is None or market.campaign.entries.filter(key=key).exists():
+            ledger.record(market.campaign, key, "bonus", reserve=market.bonus_cost(bonus), **about)
+            return
+        Entry.objects.filter(pk=found.pk).update(key=key, params=about["params"])
+    raise Conflict(
+        "A bonus of this amount was paid after the backup that was restored, and is taken to be this one. "
+        "To pay another, give another reason."
+    )
 
 
 def _typed_amount(typed: str) -> int:

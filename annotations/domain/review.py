@@ -38,6 +38,7 @@ def rule_on_assignment(study: Study, assignment: Assignment, *, exclude: bool, g
     """
     with locked(study):
         assignment.refresh_from_db()
+        _require_present(assignment.rater)
         if assignment.submitted_at is None:
             raise Conflict("This assignment has not been handed in.")
         if not exclude and assignment.rater.excluded:
@@ -56,11 +57,17 @@ def rule_on_rater(study: Study, rater: Rater, *, exclude: bool, grounds: Grounds
     """Exclude all of a rater's work and give them no more, or undo that and waive a failed test."""
     with locked(study):
         rater.refresh_from_db()
+        _require_present(rater)
         rater.qualified |= not exclude and failed_the_test(rater, study)
         rater.excluded = exclude
         rater.save(update_fields=["excluded", "qualified"])
         grounds.record(study, "exclude" if exclude else "restore", rater=rater)
         settle_all(study, rater.assignments.all())
+
+
+def _require_present(rater: Rater) -> None:
+    if rater.erasure:
+        raise Conflict("This rater's answers were erased, so there is nothing to rule on.")
 
 
 def rule_on_control(study: Study, item: Item, *, suspend: bool, grounds: Grounds) -> None:

@@ -39,6 +39,8 @@ def recount(study: Study, rater: Rater) -> None:
 
 
 def describe_standing(rater: Rater, study: Study) -> str:
+    if rater.erasure:
+        return "erased"
     if rater.excluded:
         return "excluded"
     if is_stopped(rater):

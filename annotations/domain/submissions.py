@@ -2,6 +2,7 @@
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from annotations.domain import ledger
 from annotations.domain.enrolment import new_rater
@@ -11,6 +12,7 @@ from annotations.models import Assignment, Campaign, Decision, Entry, Rater, Stu
 Status = Submission.Status
 
 VERDICTS = ("pay", "reject")
+_ERASED = "{erased}"  # No marketplace's id has braces.
 _WHY_EXCLUDED: dict[str, str] = {
     Status.REJECTED: "Its submission was rejected.",
     Status.RETURNED: "The participant returned their submission, which withdraws it.",
@@ -24,6 +26,19 @@ def rater_with_id(study: Study, market_id: str) -> Rater:
     rater = new_rater(study, new_secret(), market_id=market_id)
     rater.save()
     return rater
+
+
+def erased_id(campaign: Campaign, remote_id: str) -> str:
+    """Stands in for an erased submission's id, so that it is never taken in and paid as a new one."""
+    return _ERASED + salted_hmac("erased", remote_id, campaign.reference, algorithm="sha256").hexdigest()[:24]
+
+
+def is_erased(submission: Submission) -> bool:
+    return submission.remote_id.startswith(_ERASED)
+
+
+def submission_with_id(campaign: Campaign, remote_id: str) -> Submission | None:
+    return campaign.submissions.filter(remote_id__in=[remote_id, erased_id(campaign, remote_id)]).first()
 
 
 def handed_in(submission: Submission) -> QuerySet[Assignment]:

@@ -14,21 +14,32 @@ from analysis.errors import InputError
 from annotations.domain import jobs
 from annotations.domain.accounts import remove_expired_links
 from annotations.domain.assignments import release_lapsed_leases
+from annotations.domain.attempts import remove_old_attempts
 from annotations.domain.campaigns import studies_to_sync, sync
 from annotations.domain.drafts import attach_file
 from annotations.domain.errors import NotFound
 from annotations.domain.export import export_ratings
 from annotations.domain.files import keep_content, remove_unused_files
+from annotations.domain.health import note_worker_alive
 from annotations.domain.jobs import Progress
+from annotations.domain.privacy.bundle import write_publishable
+from annotations.domain.privacy.erasing import erase_rater, finish_erasures
 from annotations.domain.results import refresh_results, studies_needing_results
 from annotations.domain.scoring.allowed import locate_models
 from annotations.domain.scoring.computing import remove_old_scores
 from annotations.domain.scoring.filling import fill_scores
-from annotations.domain.studies import add_items, open_study, require_draft, require_opened
-from annotations.models import Campaign, Job, Study
+from annotations.domain.studies import (
+    add_items,
+    open_study,
+    remove_abandoned_imports,
+    require_draft,
+    require_opened,
+)
+from annotations.models import Campaign, Job, Rater, Study
 
-EXPORT_FORMATS = ("csv", "xlsx", "jsonl")
-PERIODIC = ("results", "sync")
+PUBLISHABLE = "zip"
+EXPORT_FORMATS = ("csv", "xlsx", "jsonl", PUBLISHABLE)
+PERIODIC = ("results", "sync", "erase")
 FINISHED_JOBS_STAY = timedelta(days=7)
 FAILED_ANALYSIS_WAITS = timedelta(minutes=10)
 
@@ -61,11 +72,21 @@ def request_opening(study: Study, author_id: int) -> Job:
     return jobs.enqueue(study, "open", author_id)
 
 
-def request_export(study: Study, file_format: str, *, everything: bool, author_id: int) -> Job:
+def request_export(
+    study: Study, file_format: str, *, everything: bool, author_id: int, free_text: bool = False
+) -> Job:
     require_opened(study)
     if file_format not in EXPORT_FORMATS:
         raise InputError(f"The format must be one of: {', '.join(EXPORT_FORMATS)}.")
+    if file_format == PUBLISHABLE:
+        return jobs.enqueue(study, "export", author_id, format=file_format, free_text=free_text)
     return jobs.enqueue(study, "export", author_id, format=file_format, everything=everything)
+
+
+def request_erasure(study: Study, rater: Rater, *, paid: bool) -> None:
+    """Delete a rater's data now, and have the worker clear the copies without waiting for `tidy`."""
+    erase_rater(study, rater, paid=paid)
+    jobs.enqueue(study, "erase", rater=rater.pk)
 
 
 def request_sync(study: Study) -> None:
@@ -87,8 +108,9 @@ def exported_file(job: Job) -> tuple[Path, str]:
         or not (job.study.folder / job.result["file"]).exists()
     ):
         raise NotFound("This export is not available. Ask for a new one.")
-    whole = "-all" if job.params["everything"] else ""
-    return job.study.folder / job.result["file"], f"{job.study.slug}-ratings{whole}.{job.params['format']}"
+    what = "ratings-all" if job.params.get("everything") else "ratings"
+    what = "publishable" if job.params["format"] == PUBLISHABLE else what
+    return job.study.folder / job.result["file"], f"{job.study.slug}-{what}.{job.params['format']}"
 
 
 def _upload(job: Job, progress: Progress) -> dict[str, Any]:
@@ -120,8 +142,16 @@ def _score(job: Job, progress: Progress) -> dict[str, Any]:
 
 def _export(job: Job, progress: Progress) -> dict[str, Any]:
     path = job.study.folder / f"export-{secrets.token_hex(6)}.{job.params['format']}"
-    rows = export_ratings(job.study, path, everything=job.params["everything"], progress=progress)
+    if job.params["format"] == PUBLISHABLE:
+        rows = write_publishable(job.study, path, free_text=job.params["free_text"], progress=progress)
+    else:
+        rows = export_ratings(job.study, path, everything=job.params["everything"], progress=progress)
     return {"file": path.name, "rows": rows}
+
+
+def _erase(job: Job, progress: Progress) -> dict[str, Any]:
+    finish_erasures(wait=True)
+    return {}
 
 
 def _results(job: Job, progress: Progress) -> dict[str, Any]:
@@ -142,6 +172,7 @@ HANDLERS: dict[str, jobs.Handler] = {
     "export": _export,
     "results": _results,
     "sync": _sync,
+    "erase": _erase,
 }
 
 
@@ -155,6 +186,7 @@ def run_scoring_job(job_id: int) -> None:
 
 
 def tick() -> None:
+    note_worker_alive()
     release_lapsed_leases()
     jobs.recover()
     for study in studies_to_sync():
@@ -172,7 +204,10 @@ def tidy() -> None:
     for job in old.filter(kind="export", state=Job.State.DONE):
         (job.study.folder / job.result["file"]).unlink(missing_ok=True)
     old.delete()
+    remove_abandoned_imports()
     remove_unused_files()
     remove_old_scores()
     remove_expired_links()
+    remove_old_attempts()
     SessionStore.clear_expired()
+    finish_erasures()

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from annotations.domain import ledger, submissions
-from annotations.domain.errors import NotFound
+from annotations.domain.errors import Conflict, NotFound
 from annotations.domain.ledger import Action, Ledger, Result, Unanswered
-from annotations.models import Campaign, Entry, Submission
+from annotations.models import Campaign, Entry, Study, Submission
 
 T = TypeVar("T")
 
@@ -64,6 +64,7 @@ class Marketplace(ABC):
     """Said wherever this marketplace is offered."""
     uses_credentials: ClassVar[bool] = True
     rejection_frees_money: ClassVar[bool] = False
+    pays_unfinished_by_bonus: ClassVar[bool] = False
 
     def __init__(self, campaign: Campaign) -> None:
         """For `price`, the campaign need not be saved."""
@@ -124,6 +125,24 @@ class Marketplace(ABC):
                 )
         except ledger.OverCap as error:
             self.problems.append(f"{submission.rater.name} is owed pay. {error}")
+
+    def owed_by_bonus(self, submission: Submission) -> int:
+        """For finished tasks that the marketplace itself will not pay, less what is in the ledger."""
+        return 0
+
+    def bonuses_paid(self, submission: Submission) -> list[int]:
+        """The amounts that the marketplace shows."""
+        return []
+
+    def catch_up(self) -> None:  # noqa: B027 - not every marketplace sells places
+        """After a restore, record what was bought since the backup. Raises Conflict if it cannot."""
+
+    def require_no_more_buying(self, unknown: str) -> None:
+        if self.study.mode != Study.Mode.CLOSED:
+            raise Conflict(
+                f"{self.label} has {unknown} that this backup does not know, and going on would buy the same "
+                "work again. Restore a later backup, or close the study and reconcile again."
+            )
 
     def bonus_cost(self, bonus: int) -> int:
         return bonus

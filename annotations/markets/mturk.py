@@ -12,11 +12,11 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from annotations.domain.assignments import layout_for, store_from_outside
-from annotations.domain.ledger import LISTING, Action, OverCap, Result, booking
+from annotations.domain.ledger import LISTING, Action, OverCap, Result, booking, record_found
 from annotations.domain.money import amount, cents
 from annotations.domain.standing import INVALID_ASSIGNMENTS_TO_STOP, may_work
 from annotations.domain.studies import definition_at
-from annotations.domain.submissions import rater_with_id
+from annotations.domain.submissions import rater_with_id, submission_with_id
 from annotations.markets import mturk_documents as documents
 from annotations.markets.base import Marketplace, Price
 from annotations.markets.mturk_answers import as_shown
@@ -247,9 +247,10 @@ class MTurk(Marketplace):
         definition = definition_at(self.study, hit.wording)
         layout, form = as_shown(definition, hit.layout, fields)
         with booking(self.campaign):
-            if self.campaign.submissions.filter(remote_id=sent["AssignmentId"]).exists():
+            if submission_with_id(self.campaign, sent["AssignmentId"]):
                 return
             rater = rater_with_id(self.study, sent["WorkerId"])
+            raw = "" if rater.erasure else sent.get("Answer", "").replace("\0", "")
             consented = not definition.consent or bool(fields.get("consent"))
             rater.started_at = rater.started_at or sent["AcceptTime"]
             rater.consent_wording = hit.wording if consented else rater.consent_wording
@@ -261,7 +262,7 @@ class MTurk(Marketplace):
                 status=Status.WAITING,
                 ending=Submission.Ending.COMPLETE,
                 cost=hit.place_cost,
-                raw=sent.get("Answer", "").replace("\0", ""),
+                raw=raw,
                 started_at=sent["AcceptTime"],
                 ended_at=sent["SubmitTime"],
             )
@@ -282,6 +283,23 @@ class MTurk(Marketplace):
     def status_of(self, submission: Submission) -> str:
         found = self.client.call("get_assignment", AssignmentId=submission.remote_id)
         return _STATUS[found["Assignment"]["AssignmentStatus"]]
+
+    def bonuses_paid(self, submission: Submission) -> list[int]:
+        paid = self.client.pages("list_bonus_payments", "BonusPayments", AssignmentId=submission.remote_id)
+        return [cents(each["BonusAmount"]) for each in paid]
+
+    def catch_up(self) -> None:
+        hits = {hit.remote_id: hit for hit in self.campaign.hits.all()}
+        for listed in self.client.pages("list_hits", "HITs"):
+            if hit := hits.get(listed["HITId"]):
+                with booking(self.campaign):
+                    if (more := listed["MaxAssignments"] - hit.bought) > 0:
+                        key = f"extend:{hit.pk}:{hit.bought}"
+                        record_found(self.campaign, key, "extend HIT", more * hit.place_cost)
+                    hit.bought, hit.expires_at = listed["MaxAssignments"], listed["Expiration"]
+                    hit.save(update_fields=["bought", "expires_at"])
+            elif listed.get("RequesterAnnotation", "").startswith(self.campaign.reference):
+                self.require_no_more_buying("HITs")
 
     def bonus_cost(self, bonus: int) -> int:
         return with_fee(bonus)

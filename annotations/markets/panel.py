@@ -14,7 +14,7 @@ from annotations.domain.ledger import Action, OverCap, Result, booking
 from annotations.domain.money import cents
 from annotations.domain.offers import next_task
 from annotations.domain.sittings import affordable
-from annotations.domain.submissions import handed_in, rater_with_id
+from annotations.domain.submissions import handed_in, is_erased, rater_with_id, submission_with_id
 from annotations.markets.base import Exit, Marketplace, Price
 from annotations.markets.public_address import require_reachable
 from annotations.models import Submission
@@ -74,7 +74,9 @@ class Panel(Marketplace):
         if len(panel_id) > 200 or not panel_id.isprintable() or set(panel_id) & set("{}[]<>%$"):
             raise InputError("This link does not hold your id. Please open the study from your panel's site.")
         with booking(self.campaign):
-            if sitting := self.campaign.submissions.filter(remote_id=panel_id).first():
+            if sitting := submission_with_id(self.campaign, panel_id):
+                if is_erased(sitting):
+                    raise Conflict(self.study.definition.wording.withdrawn)
                 return sitting
             has_work = self.study.state == "open" and next_task(self.study, None) is not None
             if not has_work or not affordable(self.campaign):

@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from annotations.domain.errors import NotFound
-from annotations.domain.ledger import Action, Refused, Result, Unanswered, booking
+from annotations.domain.ledger import Action, Refused, Result, Unanswered, booking, record_found
 from annotations.domain.money import cents
-from annotations.domain.submissions import handed_in, rater_with_id
+from annotations.domain.submissions import erased_id, handed_in, rater_with_id, submission_with_id
 from annotations.markets import prolific_rules as rules
 from annotations.markets.base import TIMED_OUT, Exit, Marketplace, Price
 from annotations.markets.prolific_client import Absent, call, pages, setting
@@ -26,6 +26,10 @@ Status, Ending = Submission.Status, Submission.Ending
 
 # Someone whom Prolific has timed out may still be finishing.
 QUIET_BEFORE_PAYING_TIMED_OUT = timedelta(hours=1)
+# Timed out, or returned because its participant withdrew here.
+_CUT_SHORT = Q(status=Status.TIMED_OUT) | (
+    Q(status=Status.RETURNED, ending=Ending.DECLINED) & ~Q(rater__erasure="")
+)
 _FINISH = "https://app.prolific.com/submissions/complete?cc="
 _STATUS = {
     "AWAITING REVIEW": Status.WAITING,
@@ -41,6 +45,7 @@ _STATUS = {
 class Prolific(Marketplace):
     label = "Prolific"
     notice = "Prolific has no sandbox: publishing commits real money."
+    pays_unfinished_by_bonus = True
 
     @cached_property
     def requests(self) -> ProlificRequests:
@@ -81,7 +86,7 @@ class Prolific(Marketplace):
         known = dict(self.campaign.submissions.values_list("remote_id", "status"))
         for listed in list(pages("submissions/", study=self.campaign.remote["id"], ordering="started_at")):
             status = _STATUS.get(listed["status"], Status.WORKING)
-            if known.get(listed["id"]) != status:
+            if (known.get(listed["id"]) or known.get(erased_id(self.campaign, listed["id"]))) != status:
                 with booking(self.campaign):
                     sitting = self._sitting(listed["id"], listed["participant_id"], listed.get("started_at"))
                     self._note_ending(sitting, status, listed.get("study_code"))
@@ -102,18 +107,41 @@ class Prolific(Marketplace):
     def _pay_timed_out_work(self) -> bool:
         """Prolific pays nothing for a sitting that timed out, so its finished tasks are paid by bonus."""
         campaign, unpaid = self.campaign, False
-        timed_out = campaign.submissions.filter(status=Status.TIMED_OUT)
+        timed_out = campaign.submissions.filter(_CUT_SHORT)
         for sitting in timed_out.annotate(last=Max("assignments__submitted_at")).filter(last__isnull=False):
-            tasks = handed_in(sitting).count()
-            earlier = sitting.entries.filter(key__startswith=TIMED_OUT).values_list("params", flat=True)
-            owed = tasks * campaign.reward // campaign.sitting_tasks - sum(each["amount"] for each in earlier)
+            tasks, owed = handed_in(sitting).count(), self.owed_by_bonus(sitting)
             unpaid |= owed > 0
             if owed > 0 and timezone.now() - sitting.last > QUIET_BEFORE_PAYING_TIMED_OUT:
-                params = {"amount": owed, "reason": "For the tasks finished when the time ran out."}
+                params = {"amount": owed, "reason": "For the tasks finished before the sitting ended."}
                 self.record_pay(
                     f"{TIMED_OUT}{sitting.pk}:{tasks}", "bonus", sitting, self.bonus_cost(owed), params
                 )
         return unpaid
+
+    def owed_by_bonus(self, submission: Submission) -> int:
+        if not self.campaign.submissions.filter(_CUT_SHORT, pk=submission.pk).exists():
+            return 0
+        earned = handed_in(submission).count() * self.campaign.reward // self.campaign.sitting_tasks
+        earlier = submission.entries.filter(key__startswith=TIMED_OUT).values_list("params", flat=True)
+        return int(earned - sum(each["amount"] for each in earlier))
+
+    def bonuses_paid(self, submission: Submission) -> list[int]:
+        paid = call("GET", f"submissions/{submission.remote_id}/").get("bonus_payments") or []
+        return [round(each) for each in paid]
+
+    def catch_up(self) -> None:
+        campaign = self.campaign
+        if "id" not in campaign.remote:
+            listed = pages(f"projects/{setting('PROLIFIC_PROJECT')}/studies/")
+            if any((each.get("internal_name") or "").startswith(campaign.reference) for each in listed):
+                self.require_no_more_buying("a study")
+            return
+        places = call("GET", self.requests.path)["total_available_places"]
+        with booking(campaign):
+            if (more := places - campaign.remote["places"]) > 0:
+                key = f"places:{campaign.remote['places']}"
+                record_found(campaign, key, "set places", more * campaign.place_cost)
+                campaign.remote["places"] = places
 
     def unreserved(self, submission: Submission) -> int:
         """Someone can finish after their place has gone to another, and then no place pays for them."""
@@ -122,7 +150,7 @@ class Prolific(Marketplace):
         return submission.cost if others.count() >= self.campaign.remote["places"] else 0
 
     def _sitting(self, session: str, participant: str, started: str | None) -> Submission:
-        if sitting := self.campaign.submissions.filter(remote_id=session).first():
+        if sitting := submission_with_id(self.campaign, session):
             return sitting
         return self.campaign.submissions.create(
             rater=rater_with_id(self.study, participant),
@@ -139,7 +167,7 @@ class Prolific(Marketplace):
         unknown = NotFound("Prolific does not know this session. Please open the study from Prolific.")
         if not re.fullmatch(r"[A-Za-z0-9]{1,64}", session) or "id" not in self.campaign.remote:
             raise unknown
-        sitting = self.campaign.submissions.filter(remote_id=session).first()
+        sitting = submission_with_id(self.campaign, session)
         if sitting is None:
             try:
                 found = call("GET", f"submissions/{session}/")

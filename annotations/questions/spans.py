@@ -48,6 +48,12 @@ class Spans(Question):
             ]
         ]
 
+    def cell(self, answer: Answer) -> object:
+        # PostgreSQL keeps an object's keys in an order of its own.
+        return super().cell(
+            [{key: span[key] for key in ("start", "end", "category", "text")} for span in answer]
+        )
+
     def _span(self, line: str, words: list[re.Match[str]]) -> tuple[int, int, str]:
         match = _LINE.fullmatch(line)
         if not match:

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from annotations.domain import browse, review
+from annotations.domain.privacy.erasing import describe_erasure
 from annotations.domain.sharing import Role
 from annotations.domain.standing import describe_standing
 from annotations.domain.studies import definition_at
@@ -59,7 +60,8 @@ def rater(request: StudyRequest, name: str) -> HttpResponse:
         return redirect(request.path)
     page = page_of(request, found.assignments.select_related("rater", "task"), "pk")
     context = {"rater": found, "page": page, "decisions": _decisions(found), "standing": describe_standing}
-    return render_tab(request, "rater", "raters", **context)
+    erasure = describe_erasure(study, found) if found.erasure else None
+    return render_tab(request, "rater", "raters", erasure=erasure, **context)
 
 
 @study_page(read=Role.VIEWER, change=Role.EDITOR)

@@ -12,7 +12,10 @@ from annotations.views import files
 from annotations.views.access import StudyRequest, render_tab, study_page
 
 # The report brings its own styles, and has no scripts.
-_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: 'self'; frame-ancestors 'none'"
+_REPORT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data: 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
 
 
 @study_page(read=Role.VIEWER)
@@ -47,7 +50,13 @@ def exports(request: StudyRequest) -> HttpResponse:
     study = request.study
     if request.method == "POST":
         file_format, everything = request.POST.get("format", ""), "everything" in request.POST
-        job = work.request_export(study, file_format, everything=everything, author_id=request.user.pk)
+        job = work.request_export(
+            study,
+            file_format,
+            everything=everything,
+            free_text="free_text" in request.POST,
+            author_id=request.user.pk,
+        )
         return redirect("job", study.slug, job.pk)
     latest = latest_results(study)
     recent = work.requested_jobs(study).filter(kind="export")[:10]

@@ -12,8 +12,9 @@ from django.http import FileResponse
 
 from annotations.definition.study_file import MOST_BYTES, write_study_file
 from annotations.domain import drafts, work
-from annotations.domain.browse import one
+from annotations.domain.browse import one, rater_named
 from annotations.domain.pay_records import write_payment_sheet
+from annotations.domain.privacy.personal_data import personal_data_file
 from annotations.domain.results import report_archive, report_folder
 from annotations.domain.scoring.summary import write_scores
 from annotations.domain.studies import edit_from_file
@@ -61,6 +62,12 @@ def report_files_download(study: Study) -> FileResponse:
 def export_download(study: Study, job_id: int) -> FileResponse:
     path, name = work.exported_file(one(work.requested_jobs(study), pk=job_id))
     return FileResponse(path.open("rb"), as_attachment=True, filename=name)
+
+
+def personal_data_download(study: Study, name: str) -> FileResponse:
+    rater = rater_named(study, name)
+    content = io.BytesIO(personal_data_file(study, rater))
+    return FileResponse(content, as_attachment=True, filename=f"{study.slug}-{rater.name}.json")
 
 
 def payment_sheet_download(study: Study) -> FileResponse:

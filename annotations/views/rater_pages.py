@@ -55,6 +55,13 @@ class RaterPages:
     def problem(self, *, sent: bool = False, refused: str | None = None) -> HttpResponse:
         return self._render("problem", sent=sent, refused=refused, can_report=False)
 
+    def withdrawal(self, name: str) -> HttpResponse:
+        return self._render("withdrawal", name=name, back=self.request.path, can_report=False)
+
+    def withdrawn(self, way_out: Exit | None) -> HttpResponse:
+        ended = {"finished": 0, "notice": "withdrawn", "can_start": False, "can_report": False}
+        return self._render("between", way_out=way_out, **ended)
+
     def _render(self, page: str, **context: object) -> HttpResponse:
         shared = {
             "study": self.definition,

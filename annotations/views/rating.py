@@ -20,6 +20,7 @@ from annotations.models import Rater, Study, Submission, new_secret
 from annotations.views.origin import origin_of
 from annotations.views.paging import whole_number
 from annotations.views.rater_pages import RaterPages, form_of
+from annotations.views.withdrawal import withdrawal
 
 COOKIE = "evalsite_rater"
 _COOKIE_SECONDS = 365 * 24 * 3600
@@ -39,7 +40,7 @@ def rate(request: HttpRequest, slug: str, personal_key: str = "") -> HttpRespons
     study = raters.study_for_raters(slug)
     if "assignment" in request.POST:
         return _hand_in(request, study)
-    if study.market and not personal_key and set(request.GET) - {"problem"}:
+    if study.market and not personal_key and set(request.GET) - {"problem", "withdraw"}:
         # From here on the participant has a personal link, which needs no cookie.
         sitting = market_of(study).arrive(request.GET.dict())
         return HttpResponseRedirect(reverse("rate", args=[slug, sitting.rater.key]))
@@ -47,6 +48,8 @@ def rate(request: HttpRequest, slug: str, personal_key: str = "") -> HttpRespons
     key = personal_key or (cookie if re.fullmatch(r"[\w-]{24}", cookie, re.ASCII) else "")
     rater = raters.find_rater(study, key, by_link=bool(personal_key))
     pages = RaterPages(request, study.definition, study.wording, can_report=rater is not None)
+    if rater and (rater.erasure or "withdraw" in request.GET):
+        return withdrawal(pages, study, rater)
     if rater and "problem" in request.GET:
         return _report_problem(pages, study, rater)
     if request.method != "POST":

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action("status", "show spending, hourly pay and anything that is stuck", _status)
     action("sync", "collect, pay and buy replacements now", _sync)
     action("close", "close the study, stop recruiting and pay what is due", _close)
+    action("reconcile", "after a restore, catch up with the marketplace and pay again", _reconcile)
     action("submissions", "list the submissions", _submissions).add_argument(
         "--status", default="", help="such as waiting"
     )
@@ -88,6 +89,13 @@ def _status(args: argparse.Namespace) -> None:
 def _sync(args: argparse.Namespace) -> None:
     status = sync_or_fail(args.study)
     report(args, asdict(status), describe(status))
+
+
+def _reconcile(args: argparse.Namespace) -> None:
+    from annotations.domain.backups.reconciling import reconcile
+
+    reconcile(args.study)
+    _sync(args)
 
 
 def _close(args: argparse.Namespace) -> None:

@@ -1,12 +1,14 @@
 """`evalsite study`: create, inspect, steer and export studies."""
 
 import argparse
+import gc
 import sys
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from annotations.domain.garbage import without_collection
 from evalsite.bootstrap import start_django
 from evalsite.commands.output import add_action, report
 
@@ -27,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export.add_argument("--out", type=Path, required=True, metavar="FILE", help=".csv, .jsonl or .xlsx")
     export.add_argument("--all", action="store_true", help="add controls and left-out work, with reasons")
     export.add_argument("--marketplace-ids", action="store_true", help="add real ids beside the pseudonyms")
+    bundle = action("bundle", "write ratings, study, report and datasheet for publishing", _bundle)
+    bundle.add_argument("--out", type=Path, required=True, metavar="FILE", help=".zip")
+    bundle.add_argument("--free-text", action="store_true", help="keep typed answers, which may name people")
     edit = action("edit", "apply an edited study file: wording, or more ratings", _edit)
     edit.add_argument("file", type=Path, metavar="FILE")
     add = action("add", "add the items of a further file", _add)
@@ -44,7 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    start_django()
+    with without_collection():
+        start_django()
+        gc.freeze()  # The modules stay to the end, so no later collection need look at them.
     if "slug" in args:
         from annotations.domain.studies import get_study
 
@@ -90,10 +97,10 @@ def _scoring_advice(study: "Study") -> list[str]:
 
 
 def _list(args: argparse.Namespace) -> None:
-    from annotations.models import Study
+    from annotations.domain.studies import all_studies
 
     studies = [
-        {"slug": each.slug, "state": each.state, "title": each.title} for each in Study.objects.order_by("pk")
+        {"slug": each.slug, "state": each.state, "title": each.title} for each in all_studies().order_by("pk")
     ]
     lines = [f"{each['slug']:30} {each['state']:9} {each['title']}" for each in studies]
     report(args, {"studies": studies}, "\n".join(lines) or "There are no studies yet.")
@@ -124,6 +131,14 @@ def _export(args: argparse.Namespace) -> None:
 
     rows = export_ratings(args.study, args.out, everything=args.all, marketplace_ids=args.marketplace_ids)
     report(args, {"file": str(args.out), "rows": rows}, f"Wrote {rows:,} rows to {args.out}.")
+
+
+def _bundle(args: argparse.Namespace) -> None:
+    from annotations.domain.privacy.bundle import write_publishable
+
+    rows = write_publishable(args.study, args.out, free_text=args.free_text)
+    done = f"Wrote {args.out}, with {rows:,} rows. Its DATASHEET.md ends with what only you can add."
+    report(args, {"file": str(args.out), "rows": rows}, done)
 
 
 def _edit(args: argparse.Namespace) -> None:
