@@ -169,11 +169,13 @@ def read_items(
     require_few_enough(name, len(taken) + len(file.table))
     item_numbers = list(islice(numbers, len(file.table)))
     id_column = _id_column(file, taken)
-    keys = file.cells(id_column) if id_column else [_free_key(number, taken) for number in item_numbers]
+    keys = file.cells(id_column) if id_column else list(map(str, item_numbers))
+    if not id_column and taken:
+        keys = [_free_key(key, taken) for key in keys]
     in_item_column = id_column if id_column == file.find("item") else None
-    return [
-        ItemData(*fields)
-        for fields in zip(
+    return list(
+        map(
+            ItemData,
             item_numbers,
             keys,
             file.texts(text),
@@ -181,13 +183,11 @@ def read_items(
             file.cells(source),
             file.contexts("It is named under items › context."),
             file.other_columns(text, system, source, in_item_column),
-            strict=True,
         )
-    ]
+    )
 
 
-def _free_key(number: int, taken: Collection[str]) -> str:
-    key = str(number)
+def _free_key(key: str, taken: Collection[str]) -> str:
     while key in taken:
         key += "+"
     return key

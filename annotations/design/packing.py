@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from operator import attrgetter, itemgetter
 from random import Random
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ Panel = list[ItemData]
 """What a rater judges at once: one item, or a set of items to compare."""
 
 T = TypeVar("T")
+_SYSTEM = attrgetter("system")
 
 
 def grouped(things: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
@@ -30,7 +32,7 @@ def spread(things: Iterable[T], key: Callable[[T], Hashable], random: Random) ->
         random.shuffle(group)
         offset = (order + 0.5) / len(groups)
         placed += [((place + offset) / len(group), thing) for place, thing in enumerate(group)]
-    return [thing for _, thing in sorted(placed, key=lambda pair: pair[0])]
+    return [thing for _, thing in sorted(placed, key=itemgetter(0))]
 
 
 def make_panels(items: Sequence[ItemData], size: int, random: Random) -> list[Panel]:
@@ -63,8 +65,10 @@ def pack(panels: Sequence[Panel], size: int, random: Random) -> list[list[Panel]
     with_room: list[list[list[Panel]]] = [[] for _ in range(size)] + [list(tasks)]
     split: list[Panel] = []
     for group in _groups(panels, size, random):
-        room = next((room for room in range(len(group), size + 1) if with_room[room]), None)
-        if room is None:
+        room = len(group)
+        while room <= size and not with_room[room]:
+            room += 1
+        if room > size:
             split += group
         else:
             task = with_room[room].pop()
@@ -80,13 +84,20 @@ def pack(panels: Sequence[Panel], size: int, random: Random) -> list[list[Panel]
 def _groups(panels: Sequence[Panel], size: int, random: Random) -> list[list[Panel]]:
     """Each source's panels, cut to task size: largest first, and alike groups spread apart."""
 
-    def systems(panel: Panel) -> tuple[str, ...]:
-        return tuple(item.system for item in panel)
+    def systems_of_set(panel: Panel) -> tuple[str, ...]:
+        return tuple(map(_SYSTEM, panel))
 
+    def system_of_item(panel: Panel) -> str:
+        return panel[0].system
+
+    systems = systems_of_set if max(map(len, panels), default=1) > 1 else system_of_item
     groups = []
     for group in grouped(panels, lambda panel: panel[0].source or id(panel)):
-        if len(group) > size:
-            group = spread(group, systems, random)
+        if len(group) <= size:
+            group.sort(key=systems)
+            groups.append(group)
+            continue
+        group = spread(group, systems, random)
         groups += [sorted(group[start : start + size], key=systems) for start in range(0, len(group), size)]
     by_size = sorted(grouped(groups, len), key=lambda alike: -len(alike[0]))
     return [

@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from random import Random
 
 from analysis.errors import InputError
@@ -17,6 +18,7 @@ Score = Callable[[Sequence[ItemData]], None]
 """Gives items their scores. Without one, as in a preview, every item is kept."""
 
 MOST_CONTROL_PLACES = 10_000_000
+_CONTENT = attrgetter("text", "system", "source")
 
 
 @dataclass
@@ -60,7 +62,7 @@ class Design:
                 f"{split:,} of {len(tasks_of_source):,} sources are split over several tasks. To keep them "
                 "whole, make the items in a task a multiple of the items in a source."
             )
-        if repeated := len(self.items) - len({(item.text, item.system, item.source) for item in self.items}):
+        if repeated := len(self.items) - len(set(map(_CONTENT, self.items))):
             notes.append(f"{repeated:,} items repeat the text, system and source of another. Each is rated.")
         names = {item.system for item in self.items}
         if alike := [group for group in grouped(sorted(names), str.casefold) if len(group) > 1]:
@@ -144,7 +146,7 @@ def _build(
     packed = pack(make_panels(items, definition.set_size, random), definition.task.items, random)
     if (places := len(packed) * sum(each.per_task for each in definition.controls)) > MOST_CONTROL_PLACES:
         raise InputError(
-            f"{name}: the tasks would hold {places:,} controls, but may hold at most {MOST_CONTROL_PLACES:,}. "
+            f"{name}: the tasks would hold {places:,} controls, over the limit of {MOST_CONTROL_PLACES:,}. "
             "Put more items or fewer controls in a task."
         )
     pools = {

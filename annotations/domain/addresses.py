@@ -30,7 +30,8 @@ def site_address() -> str:
 
 def rater_link(study: Study, rater: Rater | None = None) -> str:
     """The open link, or an invited rater's own."""
-    return site_address() + reverse("rate", args=[study.slug, rater.key] if rater else [study.slug])
+    # `reverse` would import every view, which is a tenth of the time that creating a large study takes.
+    return f"{site_address()}/s/{study.slug}/" + (f"{rater.key}/" if rater else "")
 
 
 def sign_in_link(user: User, then: str = "") -> str:

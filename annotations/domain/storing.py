@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from datetime import timedelta
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -28,6 +29,7 @@ ITEM_FIELDS = [field.name for field in fields(ItemData)]
 _DROPPED_FIELDS = ["number", "key", "text", "system", "source", "scores"]
 
 ROWS_IN_A_TURN = 2000
+_ROWS_IN_A_STATEMENT = 500
 CHARACTERS_IN_A_TURN = 2_000_000
 ABANDONED_AFTER = timedelta(hours=2)
 
@@ -99,14 +101,24 @@ class _Writer:
 
     def insert(self, model: type[models.Model], parts: Iterator[Columns]) -> None:
         for columns in parts:
+            count = len(columns["number"])
+            shared: dict[str, Any] = {"study_id": self.study.pk}
+            own: Columns = {}
             for name, cells in columns.items():
+                is_shared = name != "number" and cells.count(cells[0]) == count
+                stored = cells[:1] if is_shared else cells
                 if isinstance(model._meta.get_field(name), models.JSONField):
-                    columns[name] = list(map(bytes.decode, map(to_json, cells)))
-            size = sum(sum(map(len, cells)) for cells in columns.values() if isinstance(cells[0], str))
-            rows = list(zip([self.study.pk] * len(columns["number"]), *columns.values(), strict=True))
-            for _, part in _parts(rows, math.ceil(len(rows) / (1 + size // CHARACTERS_IN_A_TURN))):
+                    stored = list(map(bytes.decode, map(to_json, stored)))
+                if is_shared:
+                    shared[name] = stored[0]
+                else:
+                    own[name] = stored
+            size = sum(sum(map(len, cells)) for cells in own.values() if isinstance(cells[0], str))
+            size += count * sum(len(cell) for cell in shared.values() if isinstance(cell, str))
+            rows = list(zip(*own.values(), strict=True))
+            for _, part in _parts(rows, math.ceil(count / (1 + size // CHARACTERS_IN_A_TURN))):
                 with self.turn():
-                    _insert(model, ["study_id", *columns], part)
+                    _insert(model, [*shared, *own], tuple(shared.values()), part)
 
     def remove_hidden_rows(self) -> None:
         study = self.study
@@ -156,16 +168,24 @@ def _task_columns(design: Design, first_number: int, wanted: int) -> Iterator[Co
         }
 
 
-def _insert(model: type[models.Model], names: list[str], rows: Sequence[tuple[Any, ...]]) -> None:
-    # bulk_create would hold the lock about ten times as long.
+def _insert(
+    model: type[models.Model], names: list[str], shared: tuple[Any, ...], rows: Sequence[tuple[Any, ...]]
+) -> None:
+    """Every row starts with the `shared` cells. bulk_create would hold the lock many times as long."""
     target = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, names))})"
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})", rows)
+            marks = f"({', '.join('?' * len(rows[0]))})"
+            start = f"INSERT INTO {target} SELECT {'?, ' * len(shared)} * FROM "
+            # Past Django's wrapper, which would rewrite every mark of every statement.
+            with connection.wrap_database_errors:
+                for _, part in _parts(rows, _ROWS_IN_A_STATEMENT):
+                    values = f"(VALUES {', '.join([marks] * len(part))})"
+                    connection.connection.execute(start + values, [*shared, *chain.from_iterable(part)])
             return
         with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
-                copy.write_row(row)
+                copy.write_row(shared + row)
 
 
 def store_scores(study: Study, items: Sequence[ItemData]) -> None:
