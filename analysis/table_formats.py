@@ -13,6 +13,7 @@ from typing import Any
 
 from analysis.cells import cell_text
 from analysis.errors import InputError
+from analysis.table_limits import MOST_COLUMNS, require_sheet_fits, require_table_fits, require_unpacks
 
 SAMPLE_ROWS = 60
 """How many rows decide the separator, the sheet and the header."""
@@ -76,6 +77,8 @@ def _delimited_rows(lines: Iterator[str], separator: str, quoted: bool, name: st
     finished = 0
     try:
         for row in reader:
+            if len(row) > MOST_COLUMNS:
+                require_table_fits(f"{name}, line {finished + 1}", 0, len(row))
             finished = reader.line_num
             yield row
     except csv.Error:
@@ -167,8 +170,10 @@ def xlsx_grid(path: Path, name: str) -> Grid:
 def _main_sheet(file: Any, name: str) -> tuple[str, list[list[str]], list[str]]:
     from openpyxl import load_workbook
 
+    require_unpacks(file, name)
     book = load_workbook(file, read_only=True, data_only=True)
-    sheets = {sheet.title: _sheet_rows(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+    visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+    sheets = {sheet.title: _sheet_rows(sheet, name) for sheet in visible}
     samples = {title: list(islice(rows, SAMPLE_ROWS)) for title, rows in sheets.items()}
     filled = {title: sum(bool(cell) for row in rows for cell in row) for title, rows in samples.items()}
     main = next(title for title in sheets if 2 * filled[title] >= max(filled.values()))
@@ -182,12 +187,20 @@ def _main_sheet(file: Any, name: str) -> tuple[str, list[list[str]], list[str]]:
     return main, list(chain(samples[main], sheets[main])), [f'"{title}"' for title in others]
 
 
-def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
+def _sheet_rows(sheet: Any, name: str) -> Iterator[list[str]]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
-    for row in sheet.iter_rows(values_only=True):
-        yield [unescape(value) if isinstance(value, str) else cell_text(value) for value in row]
+    cells = characters = 0
+    # A few bytes can name a far row or column, or repeat a long text, so the unpacked size bounds nothing.
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        row = [
+            "" if value is None else unescape(value) if isinstance(value, str) else cell_text(value)
+            for value in values
+        ]
+        cells, characters = cells + len(row), characters + sum(map(len, filter(None, row)))
+        require_sheet_fits(name, number, cells, characters)
+        yield row
 
 
 def json_records(path: Path, name: str) -> Iterator[tuple[int, dict[str, object]]]:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from analysis.cells import cell_text, header_key, unguard_formula
 from analysis.errors import InputError
 from analysis.table_formats import SAMPLE_ROWS, Grid, delimited_grid, json_records, xlsx_grid
+from analysis.table_limits import counted_lines, require_sheet_fits, require_table_fits
 
 _SEPARATOR_OF = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -58,13 +59,13 @@ def table_parts(path: Path, *, name: str | None = None) -> Callable[[], Iterator
 
     Memory does not grow with a CSV, TSV or JSON Lines file. There is always a first part, with the columns.
     """
-    with _scanning(Path(path), name, share_cells=False) as whole:
+    with _scanning(Path(path), name, whole=False) as whole:
         deque(whole.chunks, maxlen=0)
         header = whole.table(_NO_ROWS, [])
 
     def parts() -> Iterator[pd.DataFrame]:
         yield header
-        with _scanning(Path(path), name, share_cells=False) as scan:
+        with _scanning(Path(path), name, whole=False) as scan:
             yield from starmap(whole.table, scan.chunks)
 
     return parts
@@ -100,6 +101,7 @@ def read_rows(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Rows:
         if suffix in _XLSX_SUFFIXES:
             grid = xlsx_grid(path, name)
         else:
+            counted_lines(path, name)
             grid = delimited_grid(path, name, _SEPARATOR_OF.get(suffix, "\t"), tokenised=True)
     except OSError as error:
         raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
@@ -149,7 +151,7 @@ class _Cleaned(dict[str, str]):
         self.guarded, self.share_cells = guarded, share_cells
 
     def __missing__(self, cell: str) -> str:
-        cleaned = (unguard_formula(cell) if self.guarded else cell).strip()
+        cleaned = (unguard_formula(cell) if self.guarded and cell[:1] == "'" else cell).strip()
         if self.share_cells:
             self[cell] = cleaned
         return cleaned
@@ -182,17 +184,20 @@ class _Scan:
 
 
 @contextmanager
-def _scanning(path: Path, name: str | None, *, share_cells: bool = True) -> Iterator[_Scan]:
+def _scanning(path: Path, name: str | None, *, whole: bool = True) -> Iterator[_Scan]:
+    """`whole` says that the rows will all be kept, so that their number is limited."""
     name = name or str(path)
     suffix = (Path(name).suffix or path.suffix).lower()
     try:
         if suffix in _SEPARATOR_OF:
-            yield _scan_grid(delimited_grid(path, name, _SEPARATOR_OF[suffix]), name, share_cells)
+            lines = counted_lines(path, name, whole=whole)
+            yield _scan_grid(delimited_grid(path, name, _SEPARATOR_OF[suffix]), name, whole, lines)
         elif suffix in _XLSX_SUFFIXES:
-            yield _scan_grid(xlsx_grid(path, name), name, share_cells)
+            yield _scan_grid(xlsx_grid(path, name), name, whole, 0)
         elif suffix in _JSON_SUFFIXES:
+            lines = counted_lines(path, name, whole=whole, any_length=True)
             scan = _Scan([], name)
-            scan.chunks = _record_chunks(scan, json_records(path, name), _Cleaned(False, share_cells), name)
+            scan.chunks = _record_chunks(scan, json_records(path, name), _Cleaned(False, whole), name, lines)
             yield scan
         else:
             path.open("rb").close()  # A missing file or a folder is the likelier mistake.
@@ -203,7 +208,7 @@ def _scanning(path: Path, name: str | None, *, share_cells: bool = True) -> Iter
         raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
 
 
-def _scan_grid(grid: Grid, name: str, share_cells: bool) -> _Scan:
+def _scan_grid(grid: Grid, name: str, share_cells: bool, lines: int) -> _Scan:
     sample = list(islice(grid.rows, SAMPLE_ROWS))
     while len(sample) and not any(map(_filled, sample[-SAMPLE_ROWS:])):
         if not (more := list(islice(grid.rows, SAMPLE_ROWS))):
@@ -219,7 +224,9 @@ def _scan_grid(grid: Grid, name: str, share_cells: bool) -> _Scan:
         # A sheet has no ragged rows: a cell beside the table is in a column without a name.
         sheet = list(rows)
         header += [""] * (max(map(len, sheet), default=0) - len(header))
+        require_sheet_fits(name, len(sheet), len(sheet) * len(header))
         rows = (row + [""] * (len(header) - len(row)) for row in sheet)
+    require_table_fits(name, lines, len(header))
     skipped = (f"Took row {top + 1} as the header.",) if any(map(_filled, sample[:top])) else ()
     scan = _Scan(header, f"{name}, row {top + 1}", (*grid.notes, *skipped))
     scan.used = {place for place, title in enumerate(header) if title}
@@ -298,11 +305,13 @@ def _grid_chunks(
 
 
 def _record_chunks(
-    scan: _Scan, records: Iterator[tuple[int, dict[str, object]]], cleaned: _Cleaned, name: str
+    scan: _Scan, records: Iterator[tuple[int, dict[str, object]]], cleaned: _Cleaned, name: str, lines: int
 ) -> Iterator[_Chunk]:
     keys: dict[str, None] = {}
     while chunk := list(islice(records, _CHUNK_ROWS)):
         keys.update(dict.fromkeys(key for _, record in chunk for key in record))
+        # In an array, a record's number is its place, and the lines say nothing.
+        require_table_fits(name, lines and max(lines, chunk[-1][0]), len(keys))
         columns = [[cleaned[cell_text(record.get(key))] for _, record in chunk] for key in keys]
         yield np.array([number for number, _ in chunk]), columns
     if not keys:

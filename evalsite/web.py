@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 from evalsite.supervision import interrupt_on_signals, stop_with_parent
@@ -18,6 +19,10 @@ def web_server(listener: socket.socket, allowed_host: str) -> Callable[[], None]
     """Return the function that serves until it is interrupted, and then lets running requests finish."""
     from evalsite.wsgi import application
 
+    # isort: split
+    from evalsite.body_limit import LimitedRequest  # It needs Django to have started.
+
+    HTTPChannel.parser_class = LimitedRequest
     settings.ALLOWED_HOSTS.append(allowed_host)
     options: dict[str, Any] = {
         "sockets": [listener],

@@ -19,6 +19,7 @@ _REFUSALS = {
     "404": "It does not exist, or is not shared with you.",
     "409": "The study is not in a state to take it.",
     "503": "A marketplace does not answer.",
+    "413": "The request is larger than the limit.",
     "415": "The body is not in a format that this route reads.",
 }
 _PROBLEM = {

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.scalarstring import walk_tree
 
@@ -14,16 +15,25 @@ from annotations.definition.errors import DefinitionError, Place
 from annotations.definition.study import StudyDefinition
 
 MOST_BYTES = 1_000_000
-MOST_VALUES = 100_000
+MOST_VALUES = 30_000
+MOST_CHARACTERS = 2_000_000
 MOST_LEVELS = 10
+_TOO_MUCH = (
+    f"the file nests or repeats more than any study needs. With its aliases written out, it may be "
+    f"{MOST_LEVELS} levels deep and hold {MOST_VALUES:,} values and {MOST_CHARACTERS:,} characters."
+)
 
 
 def read_study_file(content: bytes, name: str) -> StudyDefinition:
     if len(content) > MOST_BYTES:
         raise InputError(f"{name}: a study file may be at most 1 MB. Put the items in a file of their own.")
     reader = _Reader(name)
+    yaml = YAML(typ="base", pure=True)
+    yaml.Composer = _BoundedComposer
     try:
-        root = YAML(typ="base", pure=True).compose(content)
+        root = yaml.compose(content)
+    except _TooMuch as error:
+        raise InputError(f"{name}, line {error}: {_TOO_MUCH}") from None
     except MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         raise InputError(
@@ -32,8 +42,8 @@ def read_study_file(content: bytes, name: str) -> StudyDefinition:
         ) from None
     except YAMLError:
         raise InputError(f"{name}: this is not text in UTF-8. Save it again with that encoding.") from None
-    except RecursionError:
-        raise InputError(f"{name}: settings may be nested at most {MOST_LEVELS} deep.") from None
+    except (ValueError, OverflowError, AssertionError):  # The reader's own checks miss these.
+        raise InputError(f"{name}: this is not valid YAML (an impossible escape or version).") from None
     if root is None:
         raise InputError(f"{name}: the file is empty.")
     try:
@@ -60,32 +70,58 @@ def write_study_file(definition: StudyDefinition) -> str:
     return text.getvalue()
 
 
+class _TooMuch(Exception):
+    """Holds the line."""
+
+
+class _BoundedComposer(Composer):
+    """Stops as soon as there is too much: reading a megabyte of tiny values would take many seconds."""
+
+    values = levels = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.values += 1
+        self.levels += 1
+        # A setting's name is a node too, and `_Reader` makes the exact count.
+        if self.values > 2 * MOST_VALUES or self.levels > MOST_LEVELS + 1:
+            raise _TooMuch(self.parser.peek_event().start_mark.line + 1)
+        node = super().compose_node(parent, index)
+        self.levels -= 1
+        return node
+
+
 class _Reader:
     """Turns YAML nodes into plain data. Every value stays as typed (`007`, `No`) and keeps its line."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.lines: dict[Place, int] = {}
+        self.characters = 0
 
     def where(self, place: Place) -> str:
         while place and place not in self.lines:
             place = place[:-1]
         return f"{self.name}, line {self.lines[place]}: " if place else f"{self.name}: "
 
+    def _count(self, node: Node, place: Place) -> None:
+        self.characters += len(node.value) if isinstance(node, ScalarNode) else 0
+        if len(place) > MOST_LEVELS or len(self.lines) > MOST_VALUES or self.characters > MOST_CHARACTERS:
+            raise InputError(f"{self.where(place)}{_TOO_MUCH}")
+
     def plain(self, node: Node, place: Place) -> Any:
         self.lines.setdefault(place, node.start_mark.line + 1)
-        if len(place) > MOST_LEVELS or len(self.lines) > MOST_VALUES:
-            raise InputError(f"{self.where(place)}the file nests or repeats more than any study needs.")
+        self._count(node, place)
         if isinstance(node, ScalarNode):
             return node.value
         if not isinstance(node, MappingNode):
             return [self.plain(inner, (*place, index)) for index, inner in enumerate(node.value)]
         mapping = {}
         for key, inner in node.value:
-            inside = (*place, str(key.value))
             at = f"{self.name}, line {key.start_mark.line + 1}"
             if not isinstance(key, ScalarNode):
                 raise InputError(f"{at}: put quotes around text that starts with a bracket or a brace.")
+            self._count(key, place)
+            inside = (*place, key.value)
             if inside in self.lines:
                 raise InputError(f"{at}: {key.value} is given twice.")
             self.lines[inside] = key.start_mark.line + 1

@@ -13,3 +13,7 @@ class Forbidden(InputError):
 
 class Conflict(InputError):
     """The request is well formed, but the study is not in a state to take it."""
+
+
+class TooOften(InputError):
+    """It has been tried too many times of late."""

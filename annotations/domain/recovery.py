@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotations.domain.addresses import recovery_link
+from annotations.domain.attempts import count_recovery_request, may_send_recovery
 from annotations.models import OneTimeLink
 
 logger = logging.getLogger(__name__)
@@ -22,11 +23,14 @@ def can_send_mail() -> bool:
     return bool(settings.EMAIL_HOST)
 
 
-def send_recovery(name_or_email: str) -> None:
+def send_recovery(name_or_email: str, origin: int) -> None:
     """Send a link to each account that matches. The caller learns nothing about which exist."""
+    count_recovery_request(origin)
     accounts = User.objects.filter(Q(username__iexact=name_or_email) | Q(email__iexact=name_or_email))
     recent = OneTimeLink.objects.filter(user__isnull=False, created_at__gt=timezone.now() - BETWEEN_MESSAGES)
     for user in accounts.filter(is_active=True).exclude(email="").exclude(pk__in=recent.values("user")):
+        if not may_send_recovery(user.pk):
+            continue
         body = (
             f"Open this link within an hour to choose a new password for the account {user.username}:\n\n"
             f"{recovery_link(user)}\n\nIf you did not ask for it, you can ignore this message.\n"

@@ -1,25 +1,34 @@
 """Signing in: by password, by one-time link, by recovery and by invitation."""
 
+import secrets
+from datetime import timedelta
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET, require_http_methods
 
 from annotations.domain import accounts
-from annotations.domain.errors import NotFound
+from annotations.domain.attempts import count_sign_in
+from annotations.domain.errors import NotFound, TooOften
 from annotations.domain.recovery import can_send_mail, send_recovery
 from annotations.domain.sharing import accept_invitation
+from annotations.views.origin import origin_of
 
 CAME_BY_LINK = "came_by_link"
+BROWSER_COOKIE = "evalsite_browser"
+BROWSERS_STAY_KNOWN = timedelta(days=365)
 PASSWORD_HINT = "At least 10 characters, and not a common password."
 
 get_or_post = require_http_methods(["GET", "HEAD", "POST"])
@@ -29,11 +38,40 @@ def posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None
 
 
+def _remember_browser(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    """Give a browser that has signed in an allowance of its own, which strangers cannot use up."""
+    response.set_signed_cookie(
+        BROWSER_COOKIE,
+        secrets.token_hex(16),
+        salt=request.user.get_username(),
+        max_age=BROWSERS_STAY_KNOWN,
+        path=reverse("sign_in"),
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
+
+
 class SignInForm(AuthenticationForm):
     def clean_username(self) -> str:
         typed = self.cleaned_data["username"]
         user = User.objects.filter(username__iexact=typed).first()
         return str(user.username if user else typed)
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:
+            return self.cleaned_data
+        assert self.request
+        name = self.cleaned_data["username"]
+        browser = self.request.get_signed_cookie(BROWSER_COOKIE, None, salt=name, max_age=BROWSERS_STAY_KNOWN)
+        try:
+            attempt = count_sign_in(name, origin_of(self.request), browser)
+        except TooOften as refusal:
+            raise forms.ValidationError(str(refusal), "too_often") from None
+        cleaned = super().clean()
+        attempt.delete()
+        return cleaned
 
     error_messages = AuthenticationForm.error_messages | {
         "invalid_login": "That name and password do not match."
@@ -65,28 +103,44 @@ class RecoveryForm(forms.Form):
     account = forms.CharField(label="Username or e-mail", max_length=254)
 
 
-sign_in = LoginView.as_view(template_name="site/sign_in.html", authentication_form=SignInForm)
+class SignIn(LoginView):
+    template_name = "site/sign_in.html"
+    authentication_form = SignInForm
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        return _remember_browser(self.request, super().form_valid(form))
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.has_error(NON_FIELD_ERRORS, "too_often"):
+            response.status_code = 429
+        return response
+
+
+sign_in = SignIn.as_view()
 
 
 @require_GET
 def use_link(request: HttpRequest, secret: str) -> HttpResponse:
+    then = request.GET.get("next", "")
+    is_local = then.startswith("/") and url_has_allowed_host_and_scheme(then, allowed_hosts=None)
+    response = redirect(then if is_local else "home")
     try:
         login(request, accounts.use_link(secret, signs_in=True).user)
-        request.session[CAME_BY_LINK] = True
     except NotFound:
         # The same link opened again in the same browser should just lead on.
         if not request.user.is_authenticated:
             raise
-    then = request.GET.get("next", "")
-    is_local = then.startswith("/") and url_has_allowed_host_and_scheme(then, allowed_hosts=None)
-    return redirect(then if is_local else "home")
+        return response
+    request.session[CAME_BY_LINK] = True
+    return _remember_browser(request, response)
 
 
 @get_or_post
 def recover(request: HttpRequest) -> HttpResponse:
     form = RecoveryForm(posted(request))
     if form.is_valid() and can_send_mail():
-        send_recovery(form.cleaned_data["account"])
+        send_recovery(form.cleaned_data["account"], origin_of(request))
         messages.success(request, "If that account has an e-mail address, a link is on its way.")
         return redirect("sign_in")
     return render(request, "site/recover.html", {"form": form, "by_mail": can_send_mail()})
@@ -101,7 +155,7 @@ def recover_with(request: HttpRequest, secret: str) -> HttpResponse:
         accounts.use_link(secret, signs_in=True)
         login(request, form.save())
         messages.success(request, "Your password is changed.")
-        return redirect("home")
+        return _remember_browser(request, redirect("home"))
     return render(request, "site/new_password.html", {"form": form, "account": user})
 
 
@@ -114,7 +168,9 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         with transaction.atomic():
             joining = user or form.save()
             study = accept_invitation(secret, joining)
-        if not user:
-            login(request, joining)
-        return redirect("overview", study.slug) if study else redirect("home")
+        response = redirect("overview", study.slug) if study else redirect("home")
+        if user:
+            return response
+        login(request, joining)
+        return _remember_browser(request, response)
     return render(request, "site/join.html", {"form": form, "invitation": invitation})
