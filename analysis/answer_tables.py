@@ -9,7 +9,7 @@ from analysis.coding import codes, first_rows, joint, joint_codes, numbers, requ
 from analysis.errors import InputError
 from analysis.kinds import ANALYSERS
 from analysis.kinds.descriptions import matched_columns, metric_column
-from analysis.ratings import Kind, Question, Ratings
+from analysis.ratings import STOP_COLUMNS, Kind, Question, Ratings
 from analysis.results import Settings
 
 MAX_SYSTEMS = 500
@@ -33,7 +33,8 @@ def coded_rows(ratings: Ratings, settings: Settings) -> pd.DataFrame:
             f"Column '{ratings.columns.get(settings.by, settings.by)}' has {systems:,} different values, but "
             f"at most {MAX_SYSTEMS} can be compared. Group its values into ranges, or compare another column."
         )
-    measures = {name: name for name in ("seconds", "control_passed") if name in rows.columns}
+    stopping = STOP_COLUMNS if settings.by == "system" and "system" in table.columns else ()
+    measures = {name: name for name in ("seconds", "control_passed", *stopping) if name in rows.columns}
     for role, name in (measures | {metric_column(name): name for name in settings.metrics}).items():
         table[role] = _numeric(rows[name], name)
     return table

@@ -10,7 +10,8 @@ from analysis.kinds import ANALYSERS
 from analysis.losses import count_losses
 from analysis.raters import rater_evidence
 from analysis.ratings import Question, Ratings
-from analysis.results import Analysis, QuestionResult, Settings, WithoutDoubtful
+from analysis.results import Analysis, QuestionResult, Settings, Test, WithoutDoubtful
+from analysis.stopping.verdicts import ROUND
 
 DEFAULTS = Settings()
 
@@ -52,7 +53,23 @@ def analyze(ratings: Ratings, settings: Settings = DEFAULTS) -> Analysis:
         version=metadata.version("evalsite"),
         columns=dict(ratings.columns),
         notes=ratings.notes + (() if questions else ("There are no questions with answers to analyse.",)),
-        cautions=ratings.cautions,
+        cautions=ratings.cautions + _stopping_cautions(ratings, rows, settings),
+    )
+
+
+def _stopping_cautions(ratings: Ratings, rows: pd.DataFrame, settings: Settings) -> tuple[str, ...]:
+    if ROUND not in ratings.rows.columns:
+        return ()
+    if ROUND not in rows.columns or settings.test != Test.MIXED:
+        return ("The study could stop early, which only the default test between its systems allows for.",)
+    real = rows["control"].isna() if "control" in rows.columns else True
+    waiting = int((rows[ROUND].isna() & real).sum())
+    late = (
+        f" {waiting:,} ratings came after the last round ended, and are not in the test." if waiting else ""
+    )
+    return (
+        "The study could stop early. Its p-values and intervals allow for that, but a difference that "
+        f"ended it soon tends to be overestimated.{late}",
     )
 
 

@@ -11,7 +11,10 @@ from analysis.cells import header_key, loose_key
 from analysis.errors import InputError
 
 LEFT_OUT_REASONS = ("control", "invalid", "excluded", "surplus", "abstained", "filtered", "blank")
+STOP_COLUMNS = ("stop_round", "stop_limit", "stop_negligible")
+"""In a study that stops early: the rounds that the row's system has finished, and the rule."""
 ROLE_COLUMNS = (
+    *STOP_COLUMNS,
     *("rater", "item", "system", "source", "assignment", "set", "seconds"),
     *("control", "control_kind", "control_passed"),
 )

@@ -172,6 +172,7 @@ class Comparison:
         difference: The score of a minus that of b. None where the design does not link the two.
         interval: Around `difference`, for this comparison alone (not corrected).
         p_adjusted: `p` corrected for the number of comparisons. It decides `significant`.
+        negligible: Shown to be smaller than `Method.negligible`. Only a study that stops early tests this.
     """
 
     a: str
@@ -183,6 +184,7 @@ class Comparison:
     p: float | None = None
     p_adjusted: float | None = None
     significant: bool = False
+    negligible: bool = False
 
 
 @dataclass(frozen=True)
@@ -196,6 +198,7 @@ class Method:
         raters_fixed: There were too few raters to generalise, so the conclusion holds for these raters.
         variances: The mixed model's variance for each effect that it could estimate, in `unit` squared:
             `source`, `item`, `rater_by_system`, `residual`.
+        negligible: If the study could stop early, the difference that it took as too small to matter.
     """
 
     name: str
@@ -203,6 +206,7 @@ class Method:
     description: str
     raters_fixed: bool = False
     variances: Mapping[str, float] = field(default_factory=dict)
+    negligible: float | None = None
 
 
 @dataclass(frozen=True)

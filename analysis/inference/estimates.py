@@ -36,7 +36,7 @@ class Estimates:
         linked = np.equal.outer(self.component, self.component)
         return np.where(linked, np.subtract.outer(self.score, self.score), np.nan)
 
-    def margin(self, level: float = 0.95) -> Floats:
+    def margin(self, level: float | Floats = 0.95) -> Floats:
         """Return the half-widths of t intervals, laid out like `error`."""
         return np.asarray(special.stdtrit(self.df, (1 + level) / 2) * self.error)
 
@@ -45,6 +45,26 @@ class Estimates:
         p = np.asarray(2 * special.stdtr(self.df, -np.abs(ratio(self.difference, self.error))))
         np.fill_diagonal(p, np.nan)
         return p
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Which differences hold, as symmetric matrices over the systems of some `Estimates`.
+
+    Attributes:
+        negligible: Under a stopping rule, the adjusted p-values for the difference being too small to matter.
+        level: Under a stopping rule, the higher confidence level that each interval needs.
+    """
+
+    p: Floats
+    adjusted: Floats
+    negligible: Floats | None = None
+    level: Floats | None = None
+
+    @classmethod
+    def corrected(cls, estimates: Estimates) -> "Verdicts":
+        p = estimates.p_values()
+        return cls(p, holm(p))
 
 
 def contrast_variances(covariance: Floats) -> Floats:

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.coding import (
-    Floats,
     Ints,
     codes,
     compact,
     count,
-    cross_table,
     first_rows,
     joint,
     joint_codes,
@@ -21,8 +19,8 @@ from analysis.coding import (
     numbers,
     scored,
     source_codes,
-    sums,
 )
+from analysis.inference.anchoring import on_one_scale
 from analysis.inference.equations import Design
 from analysis.inference.estimates import MIN_RANDOM_RATERS, Estimates, centring
 from analysis.inference.linkage import components
@@ -39,6 +37,7 @@ def mixed_model(
     match: Sequence[str] = (),
     *,
     raw_unit: str | None = None,
+    anchored: bool = False,
     seed: int = 0,
 ) -> Estimates:
     """Estimate the systems' scores by REML in the model
@@ -51,6 +50,7 @@ def mixed_model(
 
     In a balanced design a score is the system's mean z. Its error is that of its distance from the
     average system. With `raw_unit`, the model is of the scores as they are, in that unit, and not of z.
+    With `anchored`, the table's `z` allows for each rater's mix of systems already.
     """
     held = [column for column in match if column != "source"]
     table = scored(table if raw_unit else with_z(table), by)
@@ -84,7 +84,9 @@ def mixed_model(
     exact = True
     if count(component) < size:
         design = Design(system, free, effects, ["rater", *random])
-        response = judged.score if raw_unit else _on_one_scale(judged.score, judged.rater, system, linked)
+        response = judged.score
+        if not (raw_unit or anchored):
+            response = on_one_scale(response, judged.rater, system, linked)[0]
         centre = centring(component)
         if design.residual_df > 0:
             fit = fit_reml(design, response, random, seed=seed)
@@ -110,39 +112,6 @@ def _random_effects(effects: dict[str, Ints], system: Ints, raters_fixed: bool) 
         "stratum": "stratum" in effects,
     }
     return [name for name, present in wanted.items() if present]
-
-
-def _on_one_scale(z: Floats, rater: Ints, system: Ints, component: Ints) -> Floats:
-    """Undo the stretch that z gives to raters who saw a narrow mix of systems.
-
-    A rater's variance is noise plus the variance of the systems they saw, so dividing by it magnifies the
-    differences between similar systems. Each rater's z is multiplied by
-
-        √((noise + variance of their systems) / (noise + variance of all systems))
-
-    which is 1 when all raters saw the same mix. System effects and noise come from least squares, in turn.
-    """
-    size = len(component)
-    seen, totals = cross_table(rater, system, width=size), cross_table(rater, system, z, width=size)
-    ratings, per_system = np.bincount(rater), np.bincount(system, minlength=size)
-    mix = cross_table(rater, system, 1 / ratings[rater], width=size)
-    solver = np.linalg.pinv(np.diag(per_system) - (seen.T @ mix).toarray(), rcond=1e-10, hermitian=True)
-    deviations = (totals - cross_table(rater, system, means(rater, z)[rater], width=size)).T
-    squares = sums(rater, (z - means(rater, z)[rater]) ** 2)
-    group = component[system[first_rows(rater)]]
-    share = per_system / np.maximum(sums(component, per_system), 1)[component]
-
-    stretch = np.ones(len(ratings))
-    for _ in range(50):
-        evidence = deviations @ stretch
-        effect = solver @ evidence
-        noise = max((squares @ stretch**2 - effect @ evidence) / len(z), 0.01)
-        own = mix @ effect**2 - (mix @ effect) ** 2
-        overall = sums(component, share * effect**2) - sums(component, share * effect) ** 2
-        previous, stretch = stretch, np.sqrt((noise + own) / (noise + overall[group]))
-        if np.abs(stretch - previous).max() < 1e-6:
-            break
-    return z * stretch[rater]
 
 
 def _describe(random: list[str], held: list[str], raw_unit: str | None) -> str:

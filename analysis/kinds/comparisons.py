@@ -10,6 +10,7 @@ from analysis.coding import joint_codes, positions, ratio
 from analysis.inference.best_worst import best_worst
 from analysis.inference.bradley_terry import bradley_terry
 from analysis.inference.contests import Contests
+from analysis.inference.estimates import Verdicts
 from analysis.kinds.descriptions import (
     of_systems,
     with_agreement,
@@ -17,7 +18,7 @@ from analysis.kinds.descriptions import (
     with_means,
     with_metrics,
 )
-from analysis.kinds.ranking import Verdicts, ranked, with_pair_counts
+from analysis.kinds.ranking import ranked, with_pair_counts
 from analysis.orders.partial_order import partial_order
 from analysis.orders.total_order import TotalOrder
 from analysis.orders.z_scores import system_means

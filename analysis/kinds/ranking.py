@@ -1,38 +1,36 @@
 """From a method's estimates to the ordered systems, comparisons and caveats of a result."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 
-from analysis.coding import Floats
-from analysis.inference.estimates import Estimates, holm, rank_ranges
+from analysis.inference.estimates import Estimates, Verdicts, rank_ranges
 from analysis.results import (
     Comparison,
     PartialCounts,
     QuestionResult,
+    Settings,
     SystemResult,
     TotalCounts,
     finite,
     interval_of,
 )
+from analysis.stopping.verdicts import rule_of, sequential_verdicts
 
 NAMES_LISTED = 8
 
 
-@dataclass(frozen=True)
-class Verdicts:
-    """Which differences hold, as symmetric matrices over the systems of some `Estimates`."""
-
-    p: Floats
-    adjusted: Floats
-
-    @classmethod
-    def corrected(cls, estimates: Estimates) -> "Verdicts":
-        p = estimates.p_values()
-        return cls(p, holm(p))
+def tested(
+    table: pd.DataFrame, settings: Settings, estimate: Callable[[pd.DataFrame], Estimates]
+) -> tuple[Estimates, Verdicts]:
+    """By the stopping rule if the ratings were collected under one, and otherwise as a single look."""
+    if rule := rule_of(table):
+        return sequential_verdicts(table, rule, estimate, settings.level)
+    estimates = estimate(table)
+    return estimates, Verdicts.corrected(estimates)
 
 
 def ranked(
@@ -40,7 +38,10 @@ def ranked(
 ) -> QuestionResult:
     """Add the systems, best first, and their comparisons. `summary` is as from `system_means`."""
     names, score = estimates.systems, estimates.score
-    difference, margin = estimates.difference, estimates.margin(level)
+    difference, margin = (
+        estimates.difference,
+        estimates.margin(level if verdicts.level is None else verdicts.level),
+    )
     significant = verdicts.adjusted <= 1 - level
     ranks = rank_ranges(significant & (difference > 0))
     facts = summary.loc[list(names)].to_dict("records")
@@ -73,6 +74,7 @@ def ranked(
             p=finite(verdicts.p[a, b]),
             p_adjusted=finite(verdicts.adjusted[a, b]),
             significant=bool(significant[a, b]),
+            negligible=verdicts.negligible is not None and bool(verdicts.negligible[a, b] <= 1 - level),
         )
         for a, b in combinations(order, 2)
     )

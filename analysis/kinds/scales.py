@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.coding import codes, count, joint, means, named_codes, numbers
-from analysis.inference.estimates import Estimates
+from analysis.inference.anchoring import anchored_z
+from analysis.inference.estimates import Estimates, Verdicts
 from analysis.inference.linkage import components
 from analysis.inference.mixed_model import mixed_model
 from analysis.inference.rank_sum import clusters, rank_sum
@@ -18,11 +19,12 @@ from analysis.kinds.descriptions import (
     with_means,
     with_metrics,
 )
-from analysis.kinds.ranking import Verdicts, listed, ranked, with_pair_counts
+from analysis.kinds.ranking import listed, ranked, tested, with_pair_counts
 from analysis.orders.partial_order import partial_order
 from analysis.orders.total_order import total_order
 from analysis.orders.z_scores import system_means, z_scores
 from analysis.results import Method, QuestionResult, Settings, Test
+from analysis.stopping.verdicts import ROUND
 
 RANK_SUM = Method(
     "rank-sum",
@@ -39,8 +41,16 @@ def rank_scale(result: QuestionResult, table: pd.DataFrame, settings: Settings) 
         return result
     if settings.test == Test.RANK_SUM:
         return _rank_as_wmt(result, table, settings.level)
-    estimates = mixed_model(table, match=matched_columns(settings.match), seed=settings.seed)
-    return ranked(result, estimates, system_means(table), Verdicts.corrected(estimates), settings.level)
+
+    def estimate(rows: pd.DataFrame) -> Estimates:
+        # A round's verdict must not move with the ratings that come after it.
+        rows = rows if len(rows) == len(table) else _with_z(result, rows)
+        return mixed_model(
+            rows, match=matched_columns(settings.match), anchored=ROUND in rows, seed=settings.seed
+        )
+
+    estimates, verdicts = tested(table, settings, estimate)
+    return ranked(result, estimates, system_means(table), verdicts, settings.level)
 
 
 def _rank_as_wmt(result: QuestionResult, table: pd.DataFrame, level: float) -> QuestionResult:
@@ -101,7 +111,8 @@ def with_orders(result: QuestionResult, table: pd.DataFrame, settings: Settings)
 
 
 def _with_z(result: QuestionResult, table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(z=0 - z_scores(table) if result.lower_is_better else z_scores(table))
+    table = table.assign(z=0 - z_scores(table) if result.lower_is_better else z_scores(table))
+    return table.assign(z=anchored_z(table)) if ROUND in table.columns else table
 
 
 def _default_match(table: pd.DataFrame) -> tuple[str, ...]:

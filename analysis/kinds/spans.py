@@ -1,6 +1,7 @@
 """Marked errors. An answer's score is its number of errors, and fewer is better."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from analysis.kinds.descriptions import (
     with_options,
 )
 from analysis.kinds.labels import json_list
-from analysis.kinds.ranking import Verdicts, ranked
+from analysis.kinds.ranking import ranked, tested
 from analysis.kinds.scales import with_orders
 from analysis.orders.z_scores import system_means
 from analysis.results import QuestionResult, Settings
@@ -53,9 +54,10 @@ def rank_spans(result: QuestionResult, table: pd.DataFrame, settings: Settings) 
         return result
     # Counts are left as they are: z would drop every rater who found no errors.
     held = matched_columns(settings.match)
-    estimates = mixed_model(_turned(table), match=held, raw_unit="minus errors per item", seed=settings.seed)
+    estimate = partial(mixed_model, match=held, raw_unit="minus errors per item", seed=settings.seed)
+    estimates, verdicts = tested(_turned(table), settings, estimate)
     summary = system_means(table.assign(z=np.nan))
-    return ranked(result, estimates, summary, Verdicts.corrected(estimates), settings.level)
+    return ranked(result, estimates, summary, verdicts, settings.level)
 
 
 def describe_spans(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:

@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.acceptability import MEASURES
 from analysis.cells import header_key
-from analysis.ratings import Kind, Question
+from analysis.ratings import STOP_COLUMNS, Kind, Question
 from analysis.reading.layout import Layout, add_reason, no_reasons, read_reasons
 from analysis.reading.options import Options
 from analysis.reading.roles import find_roles
@@ -54,6 +54,10 @@ def export_layout(sheet: Sheet, options: Options) -> Layout:
                     else sheet.cells(column).categorical()
                 )
                 layout.spent.add(column)
+    for mark in STOP_COLUMNS:
+        if column := find_column(frame, mark):
+            layout.marks[mark] = sheet.checked_numbers(column, "It is part of the study's stopping rule.")
+            layout.spent.add(column)
     layout.sheet = sheet.reshaped(frame)
     return layout
 

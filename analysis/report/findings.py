@@ -179,6 +179,12 @@ def _verdict(
     leads = "ranks first" if result.lower_is_better or result.kind is Kind.SPANS else "scores highest"
     if all(pair.p is None for pair in pairs):
         return [f"There are too few ratings to test whether the {noun}s differ."]
+    small = [pair for pair in pairs if pair.negligible]
+    if result.method and len(small) == len(pairs):
+        subject = (
+            f"{best} and {worst} differ" if len(names) == 2 else f"Any two of the {len(names)} {noun}s differ"
+        )
+        return [f"{subject} by less than {result.method.negligible:g} in z, which counts as negligible."]
     if len(names) == 2:
         size = _difference(result, pairs[0], settings)
         if differing:
@@ -208,7 +214,8 @@ def _verdict(
     if len(differing) == len(pairs):
         return [sentences[0], f"Every pair differs significantly, and {worst} is last."]
     verb = "differs" if len(differing) == 1 else "differ"
-    return [*sentences, f"In all, {len(differing):,} of the {len(pairs):,} pairs {verb} significantly."]
+    rest = f", and {len(small):,} negligibly" if small else ""
+    return [*sentences, f"In all, {len(differing):,} of the {len(pairs):,} pairs {verb} significantly{rest}."]
 
 
 def _difference(result: QuestionResult, pair: Comparison, settings: Settings) -> str:

@@ -80,6 +80,7 @@ def comparisons_table(pairs: Sequence[Comparison], settings: Settings) -> Table:
         Column("p", "p", P_VALUE, lambda row: row.p),
         Column("p_adjusted", "Adjusted p", P_VALUE, lambda row: row.p_adjusted),
         Column("significant", "Significant", YES_NO, lambda row: None if row.p is None else row.significant),
+        Column("negligible", "Negligible", YES_NO, lambda row: row.negligible or None),
     ]
     tested = any(pair.difference is not None for pair in pairs)
     return tabulate("comparisons", "Differences", note, pairs if tested else (), columns)

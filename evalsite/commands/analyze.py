@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from analysis.ratings import Ratings
-from analysis.reading import Options, ratings_from_table, read_ratings
+from analysis.reading import Options
 from analysis.reading.options import NO_COLUMN
 from analysis.results import Settings, Test, Total
 from evalsite.commands.output import add_json_option, print_json
+from evalsite.commands.ratings_input import read_input
 
 _DEFAULTS = Settings()
 _NOT_REPRODUCED = ("run", "file", "out", "json", "title", "seed")
@@ -86,19 +87,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _read(args: argparse.Namespace) -> tuple[Ratings, str, str | None]:
     options = {field.name: getattr(args, field.name, None) for field in fields(Options)}
-    options |= {"metrics": args.metric, "features": _match(args)}
-    if args.file:
-        return read_ratings(args.file, **options), args.file.name, None
-
-    from evalsite.bootstrap import start_django
-
-    start_django()
-    from annotations.domain.export import ratings_frame
-    from annotations.domain.studies import get_study
-
-    study = get_study(args.study)
-    ratings = ratings_from_table(ratings_frame(study), name=f"study {args.study}", **options)
-    return ratings, study.title, study.notice
+    return read_input(args, options | {"metrics": args.metric, "features": _match(args)})
 
 
 def _match(args: argparse.Namespace) -> list[str]:

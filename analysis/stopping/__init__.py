@@ -1,0 +1,1 @@
+"""Stopping a study as soon as its comparisons are decided, without raising the error rate."""

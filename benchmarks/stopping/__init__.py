@@ -1,0 +1,1 @@
+"""What early stopping saves, and whether its conclusions hold. Raters are simulated, but for the replay."""

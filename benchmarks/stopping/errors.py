@@ -1,0 +1,44 @@
+"""How often a study that stops early is wrong."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from benchmarks.stopping.worlds import WORLDS, named, variances_of
+from tests.support.crowds import Crowd, MemoryStock, stopping_study
+
+MOST = 0.06
+NEGLIGIBLE, LIMIT = 0.25, 600
+CASES = ((2, 10, 500), (2, 60, 500), (5, 30, 150))
+"""Systems, raters and studies."""
+
+
+def is_wrong(variances, systems, raters, gap, seed):
+    """With a gap, one system is better than the rest by just over the negligible difference."""
+    share = (systems - 1) / systems**2
+    lead = gap / math.sqrt(1 - gap**2 * share)  # A rater's z also spreads over the systems.
+    effects = named([0] * (systems - 1) + [lead])
+    crowd = Crowd(effects, variances, raters, np.random.default_rng(seed))
+    result = stopping_study(
+        crowd, MemoryStock({system: range(LIMIT) for system in effects}), LIMIT, NEGLIGIBLE
+    )
+    if gap:
+        return any(pair.negligible and f"s{systems - 1}" in (pair.a, pair.b) for pair in result.comparisons)
+    return any(pair.significant for pair in result.comparisons)
+
+
+def errors(pool, effort):
+    print("| Variances | Systems | Raters | Studies | False difference | False negligible |")
+    worst = 0
+    for number, world in enumerate(WORLDS):
+        for systems, raters, studies in CASES:
+            seeds = [(number, systems, raters, each) for each in range(math.ceil(studies * effort))]
+            study = partial(is_wrong, variances_of(world), systems, raters)
+            rates = [np.mean(list(pool.map(partial(study, gap), seeds))) for gap in (0, 1.02 * NEGLIGIBLE)]
+            print(
+                f"| {world} | {systems} | {raters} | {len(seeds)} | {rates[0]:.1%} | {rates[1]:.1%} |",
+                flush=True,
+            )
+            worst = max(worst, *rates)
+    return worst <= MOST
