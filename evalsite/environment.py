@@ -30,6 +30,13 @@ def secret_key(home: Path) -> str:
     return path.read_text().strip()
 
 
+def log_level() -> str:
+    level = os.environ.get("EVALSITE_LOG", "").strip() or "warning"
+    if level.lower() not in ("info", "warning"):
+        raise InputError(f"EVALSITE_LOG is {level}, but must be info or warning.")
+    return level.upper()
+
+
 def public_address() -> SplitResult | None:
     text = os.environ.get("EVALSITE_URL", "").strip().rstrip("/")
     if not text:

@@ -6,7 +6,7 @@ from typing import Any
 
 import dj_database_url
 
-from evalsite.environment import data_home, public_address, secret_key
+from evalsite.environment import data_home, log_level, public_address, secret_key
 
 HOME = data_home()
 SECRET_KEY = os.environ.get("EVALSITE_SECRET_KEY") or secret_key(HOME)
@@ -19,6 +19,11 @@ if _address:
     ALLOWED_HOSTS.append(_address.netloc.removesuffix(f":{_address.port}"))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if _address and _address.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, _address.netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Browsers share cookies between the ports of one host, where other Django sites may run.
 SESSION_COOKIE_NAME = "evalsite_session"
 CSRF_COOKIE_NAME = "evalsite_csrf"
@@ -37,7 +42,9 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "annotations.views.request_log.log_requests",
     "annotations.views.headers.safe_headers",
+    "annotations.views.request_size.limit_size",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -59,7 +66,7 @@ WHITENOISE_USE_FINDERS = True
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20_000_000
-MOST_UPLOAD_BYTES = 500_000_000
+MOST_UPLOAD_BYTES = 1_000_000_000
 
 _database: Any
 if os.environ.get("DATABASE_URL"):
@@ -73,6 +80,8 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+else:
+    _database["OPTIONS"] = {"connect_timeout": 10} | _database.get("OPTIONS", {})
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -80,12 +89,15 @@ QUEUE_FOLDER = HOME / "queue"
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"
 if CELERY_BROKER_URL.startswith("filesystem:"):
     QUEUE_FOLDER.mkdir(exist_ok=True)
+    CELERY_BROKER_TRANSPORT = "evalsite.file_queue:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(QUEUE_FOLDER),
         "data_folder_out": str(QUEUE_FOLDER),
-        "control_folder": str(QUEUE_FOLDER / "control"),
         "polling_interval": 0.1,
     }
+else:
+    # A request must not wait for Redis: its job is in the database, and is sent again.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
 
 PAYERS = os.environ.get("EVALSITE_PAYERS", "").replace(",", " ").split()
 SCORING_MODELS = [name.strip() for name in os.environ.get("EVALSITE_MODELS", "").split(",") if name.strip()]
@@ -133,9 +145,13 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "evalsite.logs.DiscreetFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Refused requests may have a secret in their path, and a short queue is normal under load.
-    "loggers": {"django": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        "annotations": {"level": log_level()},
+        # Refused requests are normal, and so is a short queue under load.
+        "django": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
 }

@@ -4,16 +4,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from analysis.errors import InputError
+from annotations.domain.outages import outage_behind
 from annotations.models import Job, Study
 
 State = Job.State
@@ -61,10 +61,15 @@ def enqueue(
 
 
 def _send(job_id: int) -> None:
+    from kombu.exceptions import KombuError
+
     from evalsite.celery import app
 
     for queue in Job.objects.filter(pk=job_id).values_list("queue", flat=True):
-        app.send_task(TASKS[queue], [job_id], queue=queue, ignore_result=True)
+        try:
+            app.send_task(TASKS[queue], [job_id], queue=queue, ignore_result=True)
+        except (KombuError, OSError) as error:
+            logger.warning("Job %s will be sent again, as the broker is out (%s)", job_id, error)
 
 
 def run(job_id: int, handlers: dict[str, Handler], queue: str) -> None:
@@ -86,22 +91,41 @@ def run(job_id: int, handlers: dict[str, Handler], queue: str) -> None:
         outcome = {"state": State.DONE, "result": handlers[job.kind](job, heartbeat.report), "message": ""}
     except NeedsModels:
         outcome = {"state": State.QUEUED, "queue": SCORING_QUEUE, "progress": 0, "message": ""}
-    except InputError as error:
-        outcome = {"state": State.FAILED, "message": str(error).replace("\0", "")}
-    except Exception:
-        logger.exception("Job %s (%s) failed", job.pk, job.kind)
-        outcome = {
-            "state": State.FAILED,
-            "message": "Something went wrong. The server's log has the details.",
-        }
+    except Exception as error:
+        outcome = _after_error(job, error)
     finally:
         heartbeat.stop()
     this_attempt.update(**{"progress": 1} | outcome, seen_at=timezone.now())
+    seconds = (timezone.now() - job.seen_at).total_seconds()
+    logger.info(
+        "Job %s (%s of %s): %s after %.1f s", job.pk, job.kind, job.study.slug, outcome["state"], seconds
+    )
     if job.kind in IN_ORDER and (following := unfinished(job.study).filter(kind__in=IN_ORDER).first()):
+        if (following.pk, following.queue) == (job.pk, queue):
+            return  # It met an outage, and `recover` sends it again after a pause.
         if following.queue == queue:
             run(following.pk, handlers, queue)
         else:
             _send(following.pk)
+
+
+def _after_error(job: Job, error: Exception) -> dict[str, Any]:
+    if outage := outage_behind(error):
+        logger.error("Job %s (%s) will run again: %s", job.pk, job.kind, outage)
+        if not connection.in_atomic_block:
+            connection.close()  # It may be to a server that has since been restarted.
+        # However long the outage lasts, it uses up none of the job's attempts.
+        waiting = "Waiting for the server's disk or database"
+        return {
+            "state": State.QUEUED,
+            "attempts": job.attempts - 1,
+            "progress": job.progress,
+            "message": waiting,
+        }
+    if isinstance(error, InputError):
+        return {"state": State.FAILED, "message": str(error).replace("\0", "")}
+    logger.error("Job %s (%s) failed", job.pk, job.kind, exc_info=error)
+    return {"state": State.FAILED, "message": "Something went wrong. The server's log has the details."}
 
 
 class _Heartbeat(threading.Thread):
@@ -125,9 +149,11 @@ class _Heartbeat(threading.Thread):
         while not self.stopped.wait(0.5):
             if self.latest != written or time.monotonic() - written_at > HEARTBEAT_SECONDS:
                 written, written_at = self.latest, time.monotonic()
-                with suppress(DatabaseError):  # The next beat tries again.
+                try:
                     furthest = Greatest("progress", written[0])
                     self.job.update(progress=furthest, message=written[1], seen_at=timezone.now())
+                except (DatabaseError, InterfaceError):
+                    connection.close()  # The next beat opens a new one.
         connection.close()
 
 
@@ -140,7 +166,8 @@ def recover() -> None:
         # Scoring resumes where it was, so a job that gets further each time will end.
         stuck = dead.filter(attempts__gte=MOST_ATTEMPTS, progress__lte=F("resumed_from"))
         stuck.update(state=State.FAILED, message=given_up, seen_at=now)
-        dead.update(state=State.QUEUED)
+        if again := dead.update(state=State.QUEUED):
+            logger.warning("Jobs that lost their worker and will run again: %s", again)
     waiting = Job.objects.filter(state=State.QUEUED, seen_at__lt=now - RESEND_AFTER)
     for job_id in list(waiting.values_list("pk", flat=True)):
         waiting.filter(pk=job_id).update(seen_at=now)

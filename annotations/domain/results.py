@@ -16,6 +16,7 @@ from django.utils import timezone
 from analysis.errors import InputError
 from annotations.domain.errors import NotFound
 from annotations.domain.export import ratings_frame
+from annotations.domain.outages import outage_behind
 from annotations.models import Rater, Rating, Results, Study
 
 # While ratings arrive, analysis takes at most a third of one core.
@@ -36,6 +37,8 @@ def refresh_results(study: Study) -> None:
     try:
         outcome = _analyse(study) | {"error": ""}
     except InputError as error:
+        if outage_behind(error):
+            raise  # The job runs again.
         outcome = {"error": str(error)}
     finally:
         now = timezone.now()
