@@ -23,7 +23,14 @@ os.environ.update(
     PROLIFIC_API_URL="http://127.0.0.1:9/api/v1/",
     no_proxy="127.0.0.1,localhost",
 )
+_SERVICES = ("DATABASE_URL", "REDIS_URL")
+for name in _SERVICES:  # From tests/on_services.py.
+    os.environ[name] = os.environ.get(f"EVALSITE_TEST_{name}", "")
 
 from evalsite.settings import *  # noqa: E402, F403
+
+# Only this process uses them: the installations that tests start have databases of their own.
+for name in _SERVICES:
+    os.environ.pop(name, None)
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

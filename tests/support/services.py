@@ -1,6 +1,7 @@
 """A throwaway PostgreSQL and Redis on loopback, which a test may stop, kill and start again."""
 
 import os
+import pwd
 import shutil
 import signal
 import socket
@@ -63,7 +64,7 @@ class Postgres(_Service):
         data = data or folder / "data"
         data.mkdir(mode=0o700)
         if os.geteuid() == 0:  # It refuses to run as root.
-            self.user = {"user": "nobody", "extra_groups": []}
+            self.user = {"user": "nobody", "group": pwd.getpwnam("nobody").pw_gid, "extra_groups": []}
             shutil.chown(folder, "nobody")
             shutil.chown(data, "nobody")
         create = [self.programs / "initdb", "-D", data, "-U", "evalsite", "-A", "trust", "-E", "UTF8"]
