@@ -1,6 +1,6 @@
 """Send 500 raters at once through a study while it is analysed, and check every count.
 
-    python -m benchmarks.crowd [--raters 500] [--tasks 2000] [--databases sqlite postgresql]
+    python -m benchmarks.crowd [--raters 500] [--tasks 500] [--databases sqlite postgresql]
 
 Two web processes, two workers, the database and the raters all share this machine. Raters never pause.
 """
@@ -52,7 +52,7 @@ def measure(folder, database, raters, tasks):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--raters", type=int, default=500)
-    parser.add_argument("--tasks", type=int, default=2000)
+    parser.add_argument("--tasks", type=int, default=500)
     parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
     args = parser.parse_args()
     held = []

@@ -13,6 +13,7 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from analysis.errors import InputError
+from annotations.domain import job_locks
 from annotations.domain.outages import outage_behind
 from annotations.models import Job, Study
 
@@ -88,7 +89,9 @@ def run(job_id: int, handlers: dict[str, Handler], queue: str) -> None:
     heartbeat.start()
     outcome: dict[str, Any]
     try:
-        outcome = {"state": State.DONE, "result": handlers[job.kind](job, heartbeat.report), "message": ""}
+        with job_locks.holding(job.pk):
+            result = handlers[job.kind](job, heartbeat.report)
+        outcome = {"state": State.DONE, "result": result, "message": ""}
     except NeedsModels:
         outcome = {"state": State.QUEUED, "queue": SCORING_QUEUE, "progress": 0, "message": ""}
     except Exception as error:
@@ -160,7 +163,10 @@ class _Heartbeat(threading.Thread):
 def recover() -> None:
     """Queue again the jobs whose worker died, and resend those whose message was lost."""
     now = timezone.now()
-    dead = Job.objects.filter(state=State.RUNNING, seen_at__lt=now - PRESUMED_DEAD_AFTER)
+    silent = Job.objects.filter(state=State.RUNNING, seen_at__lt=now - PRESUMED_DEAD_AFTER)
+    dead = silent.filter(
+        pk__in=[pk for pk in silent.values_list("pk", flat=True) if not job_locks.is_held(pk)]
+    )
     if dead.exists():
         given_up = "The worker stopped each time that it ran this job. It may have run out of memory."
         # Scoring resumes where it was, so a job that gets further each time will end.

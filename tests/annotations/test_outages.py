@@ -2,6 +2,8 @@
 
 import errno
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -68,3 +70,21 @@ def test_the_health_check_tells_whether_the_worker_is_heard_from(tmp_path, owner
 
     Job.objects.create(study=make_study(tmp_path), kind="export", state="running", seen_at=timezone.now())
     assert health() == (200, "ok", 200)
+
+
+def test_a_silent_job_is_not_run_twice_while_its_process_lives(tmp_path, settings, later):
+    job = Job.objects.create(study=make_study(tmp_path), kind="export", state="running", attempts=1)
+    script = (
+        "import sys; from django.conf import settings; settings.configure(HOME=sys.argv[1])\n"
+        "from annotations.domain.job_locks import holding\n"
+        f"with holding({job.pk}): print(flush=True); sys.stdin.read()"
+    )
+    later(1)
+
+    command = [sys.executable, "-c", script, settings.HOME]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+        worker.stdout.readline()
+        jobs.recover()
+        assert Job.objects.get().state == "running"
+    jobs.recover()
+    assert Job.objects.get().state == "queued"

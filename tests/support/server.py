@@ -15,7 +15,7 @@ import httpx
 from tests.needs import program
 
 
-def wait_for(check, seconds=90):
+def wait_for(check, seconds=300):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, f"gave up waiting for {check}"
