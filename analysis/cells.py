@@ -7,7 +7,7 @@ import numbers
 import re
 import unicodedata
 
-_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 _FORMULA = re.compile(r"['\s]*[=+\-@＝＋－＠]")
 
 

@@ -141,10 +141,14 @@ def _file_counts(tokenizer: Any, path: Path, prepare: Callable[[str], str]) -> F
 def _read_counts(path: Path) -> Mapping[str, float] | Iterable[str]:
     """Return counts by token or word, or else the lines of a corpus."""
     if path.suffix.lower() == ".json":
+        written = "".join(text_lines(path, str(path)))
         try:
-            content = json.loads("".join(text_lines(path, str(path))))
+            content = json.loads(written)
+            json.dumps(content, ensure_ascii=False).encode()  # Half a character would stop the tokenizer.
         except json.JSONDecodeError as error:
             raise InputError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}).") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: this is not usable JSON ({error}).") from None
         if isinstance(content, dict):
             return _summed(path, ((f'at "{token}"', token, str(count)) for token, count in content.items()))
     if _is_word_list(path):

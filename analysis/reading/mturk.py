@@ -22,7 +22,8 @@ _USUAL_NAMES = {
     "source": USUAL_NAMES["source"],
 }
 _KEPT = ("HITId", "AssignmentId", "AssignmentStatus", "WorkerId", "Turkle.Username", "WorkTimeInSeconds")
-_NUMBERED = re.compile(r"(.*?)[\s._-]*(\d+)")
+# Each run is tried only from its start, or a long header would take minutes.
+_NUMBERED = re.compile(r"(.*?)(?<![\s._-])[\s._-]*+(?<!\d)(\d{1,9})")
 
 
 def is_mturk(sheet: Sheet) -> bool:

@@ -30,6 +30,7 @@ def read_study_file(content: bytes, name: str) -> StudyDefinition:
     reader = _Reader(name)
     yaml = YAML(typ="base", pure=True)
     yaml.Composer = _BoundedComposer
+    yaml.composer.warn_double_anchors = False  # YAML allows them.
     try:
         root = yaml.compose(content)
     except _TooMuch as error:
@@ -86,6 +87,9 @@ class _BoundedComposer(Composer):
         if self.values > 2 * MOST_VALUES or self.levels > MOST_LEVELS + 1:
             raise _TooMuch(self.parser.peek_event().start_mark.line + 1)
         node = super().compose_node(parent, index)
+        if isinstance(node, ScalarNode) and not node.value.isascii():
+            # JSON writes an emoji as two escapes. One of them alone could not even be shown in a message.
+            node.value = node.value.encode("utf-16", "surrogatepass").decode("utf-16")
         self.levels -= 1
         return node
 
