@@ -132,9 +132,7 @@ def test_someone_paid_by_hand_stays_on_the_sheet_until_the_researcher_has_paid(t
 
 
 @pytest.mark.parametrize("free_text", [False, True])
-def test_the_bundle_names_nobody_and_reproduces_its_report_and_study(
-    tmp_path, owner, api, run_jobs, free_text
-):
+def test_the_bundle_names_nobody_and_reproduces_its_report_and_study(tmp_path, owner, api, site, free_text):
     definition = {"questions": [QUALITY, COMMENT], "controls": [NONSENSE], "panel": {"code": "PAYME"}}
     study = make_study(tmp_path, owner, task={"ratings": 3}, pay=PAY, consent="You may stop.", **definition)
     for invited in invite_raters(study, ["Ana Ruiz", "Ben Oduya", "Cy Park"]):
@@ -143,9 +141,12 @@ def test_the_bundle_names_nobody_and_reproduces_its_report_and_study(
         rater.do_all(saying("Typed words"))
     api.post("/api/v1/studies/study/raters/r0003/exclude/", {"reason": "Cy Park is my cousin."})
 
-    job = api.post("/api/v1/studies/study/exports/", {"format": "zip", "free_text": free_text}).json()
-    work.run_job(job["id"])
-    archive = zipfile.ZipFile(io.BytesIO(api.get(f"/api/v1/studies/study/jobs/{job['id']}/file/").getvalue()))
+    if free_text:
+        site.post("/studies/study/exports/", {"format": "zip", "free_text": "on"})
+    else:
+        api.post("/api/v1/studies/study/exports/", {"format": "zip"})
+    work.run_job(job := study.jobs.get(kind="export").pk)
+    archive = zipfile.ZipFile(io.BytesIO(api.get(f"/api/v1/studies/study/jobs/{job}/file/").getvalue()))
 
     whole = b"".join(map(archive.read, archive.namelist()))
     for trace in (b"Ana Ruiz", b"Cy Park", b"r0001", b"submitted_at", b"PAYME"):

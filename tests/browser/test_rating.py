@@ -232,3 +232,24 @@ def test_right_to_left_and_indic_text_and_reporting_a_problem(page, evalsite):
     opened.value.get_by_role("textbox").fill("النص مقطوع")
     opened.value.get_by_role("button", name="Send").click()
     expect(opened.value.get_by_text("Your message was sent.")).to_be_visible()
+
+
+def test_a_rater_withdraws_and_the_owner_erases_another(page, evalsite):
+    link = create(evalsite, "leaving")
+    for _ in range(2):
+        page.context.clear_cookies()
+        page.goto(link)
+        page.get_by_role("button", name="Start").click()
+        page.get_by_role("link", name="Withdraw from the study").click()
+    check_page(page, "privacy-withdraw")
+    page.get_by_label("Delete my answers").check()
+    page.get_by_role("button", name="Withdraw from the study").click()
+    expect(page.get_by_text("your answers are deleted")).to_be_visible()
+
+    page.goto(evalsite.links[1])
+    page.goto(f"{evalsite.url}/studies/leaving/raters/r0001/")
+    page.get_by_role("link", name="Erase this rater").click()
+    check_page(page, "privacy-erase")
+    page.get_by_label("I understand").check()
+    page.get_by_role("button", name="Erase for good").click()
+    expect(page.get_by_role("status")).to_contain_text("erased")

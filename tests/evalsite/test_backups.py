@@ -4,11 +4,12 @@ import json
 import os
 import random
 import shutil
-import sqlite3
 import subprocess
+import sys
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -17,13 +18,14 @@ from analysis.errors import InputError
 from analysis.tables import read_table
 from annotations.domain.backups.archive import verified
 from tests.support.raters import ScriptedRater
-from tests.support.server import Installation, current_results, wait_for
+from tests.support.server import Installation, wait_for
 from tests.support.services import postgres
 from tests.support.studies import EVERY_TYPE, QUALITY, careful, write_study
 
 COMMENT = {"name": "comment", "type": "text", "prompt": "Anything else?"}
 # Made at migration 0003, with the export that it gave then. Never make it again.
 FIRST_FORMAT = Path(__file__).with_name("backup-format-1.zip")
+EXPORT = "study export study --all --out"
 TRACES = (b"Zelda Quist", b"zelda-wrote-this", b"zelda-reported-this")
 
 
@@ -36,9 +38,16 @@ def installation(folder, **environment):
     return Installation(folder, **({"DATABASE_URL": "", "REDIS_URL": ""} | environment))
 
 
-def export(evalsite):
-    evalsite.json("study", "export", "study", "--all", "--out", "ratings.csv")
-    return (evalsite.folder / "ratings.csv").read_bytes()
+def run_all(evalsite, *lines):
+    """Several commands in one process, since starting takes longer than they do."""
+    script = (
+        "import shlex, sys, evalsite.cli; [evalsite.cli.main(shlex.split(line)) for line in sys.argv[1:]]"
+    )
+    command = [sys.executable, "-c", script, *lines]
+    options = {"env": evalsite.environment, "cwd": evalsite.folder, "capture_output": True, "text": True}
+    result = subprocess.run(command, **options)
+    assert result.returncode == 0, result.stderr
+    return result
 
 
 def traces_in(folder):
@@ -55,11 +64,10 @@ def traces_in(folder):
 def source(tmp_path_factory):
     """Backed up under load (busy.zip) and at rest (backup.zip). Zelda was then erased while it served."""
     evalsite = installation(tmp_path_factory.mktemp("source"))
-    evalsite.token = evalsite.json("user", "create", "ana")["token"]
     questions = [QUALITY, COMMENT, next(each for each in EVERY_TYPE if each["name"] == "errors")]
-    evalsite.json(
-        "study", "create", write_study(evalsite.folder, questions=questions, task={"ratings": 2000})
-    )
+    write_study(evalsite.folder, questions=questions, task={"ratings": 2000})
+    printed = run_all(evalsite, "user create ana --json", "study create study.yaml").stdout
+    evalsite.token = json.JSONDecoder().raw_decode(printed)[0]["token"]
     with evalsite.serving("serve", "--processes", "1"), evalsite.api(evalsite.token) as api:
         [invited] = api.post("studies/study/rater-links/", json={"names": ["Zelda Quist"]}).json()
         zelda = ScriptedRater(invited["link"])
@@ -69,13 +77,12 @@ def source(tmp_path_factory):
             backup = pool.submit(evalsite.json, "backup", "busy.zip")
             while not backup.done():
                 ScriptedRater(f"{evalsite.url}/s/study/").do_all(answers("others"))
+                time.sleep(0.05)
             backup.result()
-            evalsite.refusal = pool.submit(evalsite.run, "restore", "busy.zip", "--replace")
-            evalsite.exported = pool.submit(export, evalsite)
-            evalsite.json("backup", "backup.zip")
+        at_rest = ["backup backup.zip", f"{EXPORT} ratings.csv", "restore busy.zip --replace"]
+        evalsite.refusal = run_all(evalsite, *at_rest).stderr
         job = api.post("studies/study/exports/", json={}).json()
         wait_for(lambda: api.get(f"studies/study/jobs/{job['id']}/").json()["state"] == "done")
-        current_results(api, "study")
         evalsite.traces_before = traces_in(evalsite.folder / "home")
         api.post("studies/study/raters/r0001/erase/", json={})
         wait_for(lambda: api.get("studies/study/raters/r0001/").json()["erasure"] == "done")
@@ -120,7 +127,7 @@ def test_any_damage_that_matters_is_noticed(source, tmp_path):
 
 
 def test_a_restore_overwrites_nothing_unasked_or_halfway_and_keeps_the_erased_erased(source, tmp_path):
-    assert "Stop it before you restore" in source.refusal.result().stderr
+    assert "Stop it before you restore" in source.refusal
     shutil.copytree(source.folder / "home", tmp_path / "home")
     target, backup = installation(tmp_path), source.folder / "backup.zip"
     with zipfile.ZipFile(backup) as whole, zipfile.ZipFile(tmp_path / "orphans.zip", "w") as orphans:
@@ -129,43 +136,43 @@ def test_a_restore_overwrites_nothing_unasked_or_halfway_and_keeps_the_erased_er
         for name in whole.namelist():
             orphans.writestr(name, json.dumps(manifest) if name == "manifest.json" else whole.read(name))
 
-    def dump():
-        with closing(sqlite3.connect(tmp_path / "home/evalsite.sqlite3")) as database:
-            return list(database.iterdump())
+    shutil.copy(backup, tmp_path)
+    attempts = ["restore backup.zip", "restore orphans.zip --replace"]
+    restore = "restore backup.zip --replace"
 
-    before = dump()
-    assert "pass --replace" in target.run("restore", backup).stderr
-    assert "Nothing was changed" in target.run("restore", "orphans.zip", "--replace").stderr
-    assert dump() == before
+    result = run_all(target, "backup before.zip", *attempts, "backup after.zip", restore)
 
-    assert target.json("restore", backup, "--replace")["erased_again"] == 1
-    assert traces_in(tmp_path / "home") == set()
+    assert "pass --replace" in result.stderr and "Nothing was changed" in result.stderr
+    with verified(tmp_path / "before.zip") as (_, before), verified(tmp_path / "after.zip") as (_, after):
+        assert before.tables == after.tables
+    assert "erased again: 1." in result.stdout and traces_in(tmp_path / "home") == set()
 
 
 def test_a_move_to_postgresql_gives_the_same_export_and_goes_on_working(source, tmp_path):
+    shutil.copy(source.folder / "backup.zip", tmp_path)
     with postgres() as server:
-        target = installation(tmp_path, DATABASE_URL=server.url)
-        target.json("restore", source.folder / "backup.zip")
+        result = run_all(
+            installation(tmp_path, DATABASE_URL=server.url),
+            "restore backup.zip",
+            f"{EXPORT} ratings.csv",
+            "study invite study Newcomer",  # Needs the next id.
+            "rater erase study 'Zelda Quist' --yes",
+            "backup from-postgresql.zip",
+        )
+        dump = subprocess.run([server.programs / "pg_dump", server.url], capture_output=True).stdout
 
-        assert export(target) == source.exported.result()
-        assert [path.name for path in (tmp_path / "home/files").iterdir()] == [
-            path.name for path in (source.folder / "home/files").iterdir()
-        ]
-        assert target.json("study", "invite", "study", "A newcomer")["links"]  # Needs the next id.
-
-        assert target.json("rater", "erase", "study", "Zelda Quist", "--yes")["erasure"] == "done"
-        dump = subprocess.run(
-            [server.programs / "pg_dump", server.url], capture_output=True, check=True
-        ).stdout
-        assert b"A newcomer" in dump and not any(trace in dump for trace in TRACES)
-        assert target.json("backup", "from-postgresql.zip")["uploads"] == 1
+    assert "evalsite:" not in result.stderr and "r0001 is erased." in result.stdout
+    assert (tmp_path / "ratings.csv").read_bytes() == (source.folder / "ratings.csv").read_bytes()
+    assert b"Newcomer" in dump and not any(trace in dump for trace in TRACES)
+    with verified(tmp_path / "from-postgresql.zip") as (archive, manifest):
+        assert archive.read(f"uploads/{manifest.uploads[0]}") == (source.folder / "items.csv").read_bytes()
 
 
-def test_a_backup_from_before_later_migrations_still_gives_its_export(tmp_path):
-    target = installation(tmp_path)
+def test_a_backup_from_before_later_migrations_still_gives_its_export(source, tmp_path):
+    shutil.copytree(source.folder / "home", tmp_path / "home")
+    shutil.copy(FIRST_FORMAT, tmp_path / "old.zip")
 
-    target.json("restore", FIRST_FORMAT)
+    run_all(installation(tmp_path), "restore old.zip --replace", f"{EXPORT} ratings.csv")
 
-    export(target)
     then, now = read_table(FIRST_FORMAT.with_suffix(".csv")), read_table(tmp_path / "ratings.csv")
     assert len(then) == 10 and now[then.columns].equals(then)
