@@ -30,7 +30,7 @@ class LimitedRequest(HTTPRequestParser):
     def received(self, data: bytes) -> int:
         consumed = super().received(data)
         if type(self.error) is RequestEntityTooLarge:
-            self.error = _Refusal(self.path)
+            self.error = _Refusal(getattr(self, "path", ""))
             self.expect_continue = False  # Or waitress would ask for the body after all.
         return consumed
 
