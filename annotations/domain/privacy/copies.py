@@ -32,10 +32,10 @@ def remove(study: Study) -> bool:
     withdraw(study)
     for path in paths:
         if path.is_dir():
-            shutil.rmtree(path)
+            shutil.rmtree(path, ignore_errors=True)  # Another erasure may be at it too.
         else:
             path.unlink(missing_ok=True)
-    return True
+    return not any(path.exists() for path in paths)
 
 
 def clear_free_space() -> bool:
