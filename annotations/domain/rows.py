@@ -4,13 +4,16 @@ The ORM takes ten times as long to build such a query as the database takes to a
 uses the ORM. A condition here must mean the same on SQLite and PostgreSQL.
 """
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from enum import Enum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from django.db import connections, models
 from django.db.models.base import ModelState
+from pydantic_core import from_json
 
 from annotations.models import Assignment, Item, Rater, Rating, Study, Task
 
@@ -18,12 +21,21 @@ Row = TypeVar("Row", bound=models.Model)
 
 
 def execute(statement: str, *values: Any) -> list[tuple[Any, ...]]:
-    connection = connections["default"]
+    return _execute(connections["default"], statement, values)
+
+
+def _execute(connection: Any, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """Straight to the driver: Django's cursors, too, cost more than these queries do."""
+    if connection.connection is None or not connection.health_check_done:
+        connection.close_if_health_check_failed()
+        connection.ensure_connection()
+    connection.validate_no_broken_transaction()
     adapt = connection.ops.adapt_datetimefield_value
-    with connection.cursor() as wrapper:
-        wrapper.execute(statement, [adapt(value) if type(value) is datetime else value for value in values])
-        with connection.wrap_database_errors:
-            return list(wrapper.cursor.fetchall()) if wrapper.cursor.description else []
+    values = [adapt(value) if type(value) is datetime else value for value in values]
+    with connection.wrap_database_errors:
+        native = statement.replace("%s", "?") if connection.vendor == "sqlite" else statement
+        cursor = connection.connection.execute(native, values)
+        return list(cursor.fetchall()) if cursor.description else []
 
 
 class Rows(Generic[Row]):
@@ -33,16 +45,20 @@ class Rows(Generic[Row]):
         self.model, self.table = model, model._meta.db_table
         self.fields: dict[str, Any] = {field.attname: field for field in model._meta.concrete_fields}
         self.names = [name for name in self.fields if name not in deferred]
+        self._json = [name for name, field in self.fields.items() if isinstance(field, models.JSONField)]
         self._select = f"SELECT {_listed(self.names)} FROM {self.table} WHERE "
 
     def where(self, condition: str, *values: Any) -> list[Row]:
         connection, found = connections["default"], []
-        for cells in execute(self._select + condition, *values):
+        for cells in _execute(connection, self._select + condition, values):
             row = self.model.__new__(self.model)
             row._state = ModelState()
             row._state.adding, row._state.db = False, "default"
             stored = vars(row)
             stored.update(zip(self.names, cells, strict=True))
+            for name in self._json:
+                if name in stored:
+                    stored[name] = from_json(stored[name])
             for name, column, convert in self._converters:
                 stored[name] = convert(stored[name], column, connection)
             found.append(row)
@@ -63,13 +79,10 @@ class Rows(Generic[Row]):
 
     def insert(self, rows: Sequence[Row]) -> None:
         """Add new rows. Only a single one learns its id."""
-        connection = connections["default"]
-        fields = [field for field in self.fields.values() if not field.primary_key]
-        marks = f"({', '.join(['%s'] * len(fields))})"
-        start = f"INSERT INTO {self.table} ({_listed([field.attname for field in fields])}) VALUES "
-        values = [
-            field.get_db_prep_save(vars(row)[field.attname], connection) for row in rows for field in fields
-        ]
+        names = [name for name in self.fields if name != "id"]
+        marks = f"({', '.join(['%s'] * len(names))})"
+        start = f"INSERT INTO {self.table} ({_listed(names)}) VALUES "
+        values = [value for row in rows for value in self._stored(vars(row), names)]
         if len(rows) == 1:
             [(rows[0].pk,)] = execute(f"{start}{marks} RETURNING id", *values)
             rows[0]._state.adding, rows[0]._state.db = False, "default"
@@ -78,16 +91,21 @@ class Rows(Generic[Row]):
 
     def update(self, row: Row, **changes: Any) -> None:
         """Change some fields, on the instance too."""
-        connection = connections["default"]
         vars(row).update(changes)
-        values = [self.fields[name].get_db_prep_save(value, connection) for name, value in changes.items()]
         assignments = ", ".join(f'"{name}" = %s' for name in changes)
-        execute(f"UPDATE {self.table} SET {assignments} WHERE id = %s", *values, row.pk)
+        execute(
+            f"UPDATE {self.table} SET {assignments} WHERE id = %s", *self._stored(changes, changes), row.pk
+        )
+
+    def _stored(self, values: Mapping[str, Any], names: Iterable[str]) -> list[Any]:
+        """Choices are enumerations, which the drivers would not take as their values."""
+        plain = (json.dumps(values[name]) if name in self._json else values[name] for name in names)
+        return [value.value if isinstance(value, Enum) else value for value in plain]
 
     @cached_property
     def _converters(self) -> list[tuple[str, Any, Callable[..., Any]]]:
         connection = connections["default"]
-        columns = [(name, self.fields[name].cached_col) for name in self.names]
+        columns = [(name, self.fields[name].cached_col) for name in self.names if name not in self._json]
         return [
             (name, column, convert)
             for name, column in columns
