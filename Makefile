@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-postgres lint
 
 install: .venv/.installed
 
@@ -21,6 +21,13 @@ demo: .venv/.base
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# What depends most on the database and the broker, again on PostgreSQL and Redis.
+ON_POSTGRES ?= $(patsubst %,tests/annotations/test_%.py,assignments controls export hoarding jobs outages running_study privacy) \
+	tests/annotations/markets/test_faults.py
+
+test-postgres: install
+	$(BIN)/python -m tests.on_services --numprocesses 2 --dist loadfile $(ON_POSTGRES)
 
 lint: install
 	$(BIN)/ruff check .
