@@ -57,6 +57,12 @@ def analyze(ratings: Ratings, settings: Settings = DEFAULTS) -> Analysis:
     )
 
 
+def rank_systems(ratings: Ratings, question: Question) -> QuestionResult:
+    """One question's systems and comparisons, as `analyze` gives them, without all the rest."""
+    table = answered(coded_rows(ratings, DEFAULTS), ratings, question)
+    return _ranking(question, table[table["left_out"].isna()], DEFAULTS)
+
+
 def _stopping_cautions(ratings: Ratings, rows: pd.DataFrame, settings: Settings) -> tuple[str, ...]:
     if ROUND not in ratings.rows.columns:
         return ()

@@ -36,6 +36,7 @@ def parse_definition(data: Any) -> StudyDefinition:
         *_control_problems(definition),
         *_page_problems(definition),
         *_scoring_problems(definition),
+        *_stopping_problems(definition),
         *_null_characters(definition.to_data(), ()),
     ]
     if problems:
@@ -193,6 +194,20 @@ def _scoring_problems(definition: StudyDefinition) -> Iterator[Problem]:
     tables = [*definition.items.file, *(control.file for control in definition.controls)]
     if definition.scoring.unigrams and definition.scoring.unigrams in tables:
         yield Problem(("scoring", "unigrams"), "this file already holds items or controls")
+
+
+def _stopping_problems(definition: StudyDefinition) -> Iterator[Problem]:
+    if definition.stop_early is None:
+        return
+    usable = [question.name for question in definition.deciding_questions]
+    if definition.set_size > 1:
+        yield Problem(("stop_early",), "a study that shows texts side by side cannot stop early")
+    elif unfit := [name for name in definition.stop_early.questions if name not in usable]:
+        yield Problem(
+            ("stop_early", "questions"), f"{unfit[0]} is not a scale or slider that every task asks"
+        )
+    elif not usable:
+        yield Problem(("stop_early",), "this needs a scale or slider that every task asks")
 
 
 def _null_characters(value: Any, place: Place) -> Iterator[Problem]:

@@ -1,12 +1,14 @@
 """The exported table's own column names, which questions and item columns must not take."""
 
-from analysis.ratings import Kind
+from analysis.ratings import STOP_COLUMNS, Kind
 from annotations.questions.base import Question
 
 IDS = ("rater", "assignment", "task", "item", "position")
 TIMING = ("wording", "started_at", "submitted_at", "seconds")
 MARKS = ("left_out", "reason", "control", "control_kind", "control_passed")
-_RESERVED = frozenset((*IDS, "marketplace_id", "set", "text", "system", "source", *TIMING, *MARKS))
+_RESERVED = frozenset(
+    (*IDS, "marketplace_id", "set", "text", "system", "source", *TIMING, *MARKS, *STOP_COLUMNS)
+)
 _SUFFIXES = ("_raw", "_left_out", "_kind")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from annotations.definition.errors import DefinitionError, Problem
 from annotations.definition.fields import Section
+from annotations.definition.saving import StopEarly
 from annotations.definition.scoring import SELECTION_FIELDS, Scoring
 from annotations.definition.study import Control, Items, StudyDefinition, TaskSettings
 from annotations.questions.base import Question
@@ -18,7 +19,8 @@ _NEARLY_THE_SAME = 0.8
 _ALIKE = 0.5
 """Enough where two labels have both moved."""
 _FIXED_FIELDS: dict[type[Section], tuple[str, ...]] = {
-    StudyDefinition: ("slug", "items", "seed"),
+    StudyDefinition: ("slug", "items", "seed", "stop_early"),
+    StopEarly: tuple(StopEarly.model_fields),
     TaskSettings: ("items", "set_size"),
     Scoring: (*SELECTION_FIELDS, "unigrams"),
 }
@@ -66,11 +68,15 @@ def _problems(old: StudyDefinition, new: StudyDefinition) -> Iterator[Problem]:
         yield Problem(("controls",), f"apart from what they expect, {_FIXED}")
     if old.set_size != new.set_size:
         yield Problem(("questions",), f"this would change how many texts are shown together. {_ADVICE}")
-    if new.task.ratings < old.task.ratings:
+    if old.stop_early and new.task.ratings != old.task.ratings:
+        yield Problem(("task", "ratings"), f"this is part of the rule for stopping early. {_ADVICE}")
+    elif new.task.ratings < old.task.ratings:
         yield Problem(("task", "ratings"), "this can only rise. To stop sooner, close the study.")
     if [each.name for each in new.questions[: len(old.questions)]] != [each.name for each in old.questions]:
         yield Problem(("questions",), f"removing, renaming or moving a question is not possible: {_MEANING}")
         return
+    if old.stop_early and len(old.deciding_questions) != len(new.deciding_questions):
+        yield Problem(("questions",), f"this would change which questions decide when to stop. {_ADVICE}")
     for index, pair in enumerate(zip(old.questions, new.questions, strict=False)):
         for name in _changes_of_meaning(*pair):
             yield Problem(("questions", index, name), _MEANING)

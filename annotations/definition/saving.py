@@ -21,7 +21,7 @@ class StopEarly(Section):
         description="Blank means all that its items allow.",
     )
     questions: OneOrMore = Field(
-        (),
+        [],
         title="Questions that decide",
         description="One per line. Blank means every scale and slider that is not a filter.",
     )
@@ -41,6 +41,10 @@ class Checking(Section):
         """Each failure has to be made up for with as many good tasks again."""
         return self.trust_after is not None and passed >= self.trust_after * (1 + failed)
 
-    def is_guessing(self, passed: int, failed: int) -> bool:
-        """Two failures in the first three tasks. One in 140 careful raters does that, at 5% slips."""
-        return self.stop_guessers and failed >= 2 and failed > passed
+    def stops(self, passed: int, failed: int) -> bool:
+        """Three failures that are over a third of a rater's work, in every study.
+
+        A guesser is stopped at two failures in three tasks, as is one in 140 raters who slip at 5%.
+        """
+        is_guessing = self.stop_guessers and failed >= 2 and failed > passed
+        return is_guessing or (failed >= 3 and 3 * failed > passed + failed)

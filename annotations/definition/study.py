@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Union
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
+from analysis.ratings import Kind
 from annotations.definition.fields import (
     ConditionText,
     Line,
@@ -18,6 +19,7 @@ from annotations.definition.fields import (
     condition,
 )
 from annotations.definition.recruiting import MTurkSettings, PanelSettings, Pay, ProlificSettings
+from annotations.definition.saving import Checking, StopEarly
 from annotations.definition.scoring import Scoring
 from annotations.definition.wording import Wording
 from annotations.questions import QUESTION_TYPES
@@ -153,10 +155,6 @@ class PracticeItem(Section):
     feedback: Paragraphs = Field(min_length=1, title="Feedback")
 
 
-class StopEarly(Section):
-    negligible: float = Field(0.1, gt=0)
-
-
 class StudyDefinition(Section):
     title: Line = Field(max_length=200, title="Title")
     slug: str = Field(
@@ -194,6 +192,7 @@ class StudyDefinition(Section):
     prolific: ProlificSettings = ProlificSettings()
     panel: PanelSettings = PanelSettings()
     stop_early: StopEarly | None = None
+    checking: Checking = Checking()
     seed: int = Field(1, ge=0, lt=2**32, title="Seed", description="The same seed gives the same tasks.")
 
     @cached_property
@@ -221,6 +220,16 @@ class StudyDefinition(Section):
     def direction(self) -> str:
         language, *rest = self.language.split("-")
         return "rtl" if (language in RIGHT_TO_LEFT or "Arab" in rest) and "Latn" not in rest else "ltr"
+
+    @property
+    def deciding_questions(self) -> list[Question]:
+        """Those whose comparisons a study that stops early has to settle."""
+        scales = [each for each in self.questions if each.kind == Kind.NUMBER and not each.first_tasks]
+        if self.stop_early and self.stop_early.questions:
+            return [each for each in scales if each.name in self.stop_early.questions]
+        conditions = filter(None, (text for each in self.questions for text in (each.keep_if, each.show_if)))
+        filters = {name for text in conditions for name in condition(text).names}
+        return [each for each in scales if each.name not in filters] or scales
 
     def questions_for(self, task_number: int) -> list[Question]:
         return [each for each in self.questions if not each.first_tasks or task_number <= each.first_tasks]

@@ -14,6 +14,8 @@ from annotations.design.items import ItemData, Known, Tables, read_controls, rea
 from annotations.design.packing import Panel, grouped, make_panels, pack
 from annotations.design.selection import Dropped, select
 
+MOST_SYSTEMS_TO_STOP_EARLY = 100
+
 Score = Callable[[Sequence[ItemData]], None]
 """Gives items their scores. Without one, as in a preview, every item is kept."""
 
@@ -92,6 +94,32 @@ def design_study(definition: StudyDefinition, tables: Tables, score: Score | Non
     items, dropped = _choose(definition, name, items, score)
     tasks, copies = _build(definition, name, items, controls, numbers)
     return Design(items, controls + copies, tasks, known.skipped, dropped=dropped)
+
+
+def held_back(definition: StudyDefinition, design: Design) -> Design:
+    """The design with no task built yet, and its items numbered in a random order of sources."""
+    if not 2 <= len({item.system for item in design.items}) <= MOST_SYSTEMS_TO_STOP_EARLY:
+        raise InputError(
+            f"stop_early needs items with a system column that names 2 to {MOST_SYSTEMS_TO_STOP_EARLY} "
+            "systems."
+        )
+    random = Random(f"{definition.seed}:rounds")
+    sources = grouped(random.sample(design.items, len(design.items)), lambda item: item.source or item.number)
+    random.shuffle(sources)
+    numbered = zip(
+        itertools.chain.from_iterable(sources), (item.number for item in design.items), strict=True
+    )
+    items = [replace(item, number=number) for item, number in numbered]
+    controls = [item for item in design.controls if item.original is None]
+    return replace(design, items=items, controls=controls, tasks=[])
+
+
+def design_task(
+    definition: StudyDefinition, items: list[ItemData], controls: Sequence[ItemData], numbers: Iterator[int]
+) -> tuple[TaskData, list[ItemData]]:
+    """One task of these items, and the copies that it needs as controls."""
+    [task], copies = _build(definition, "", items, controls, numbers)
+    return task, copies
 
 
 def design_addition(

@@ -9,10 +9,11 @@ from django.utils import timezone
 
 from annotations.domain import sittings
 from annotations.domain.controls import judge, pause_if_nearly_all_fail, review_controls, without_suspended
-from annotations.domain.layout import Layout, shuffled
+from annotations.domain.layout import Layout, shuffled, with_one_control
 from annotations.domain.locking import locked, wait_for_disk
 from annotations.domain.offers import hoarded_lease, next_task
 from annotations.domain.places import release_lapsed, settle, settle_all
+from annotations.domain.rounds.releasing import call_for_look, release_for
 from annotations.domain.rows import ASSIGNMENTS, ITEMS, RATERS, RATINGS, TASKS
 from annotations.domain.sheet import Sheet, shown
 from annotations.domain.standing import may_work, met_controls
@@ -26,7 +27,7 @@ _RATER_RECORD = ["passed", "failed", "excluded"]
 
 def may_claim(study: Study, rater: Rater | None) -> bool:
     """Once a study is published, only a marketplace's participant gets tasks here."""
-    if rater and not may_work(rater):
+    if rater and not may_work(rater, study):
         return False
     if study.market:
         sitting = sittings.sitting_of(rater)
@@ -45,7 +46,7 @@ def current_assignment(study: Study, rater: Rater) -> Assignment | None:
     if latest is None or latest.status == Status.HELD:
         return latest
     just_lapsed = timezone.now() - latest.expires_at < latest.expires_at - latest.started_at
-    if just_lapsed and not study.market and may_work(rater):
+    if just_lapsed and not study.market and may_work(rater, study):
         return latest
     return (
         latest if latest.task.free and may_claim(study, rater) and _in_this_sitting(latest, rater) else None
@@ -78,6 +79,8 @@ def claim(study: Study, rater: Rater, origin: int | None = None) -> Assignment |
         if not may_claim(study, rater):
             return None
         task = latest.task if latest and latest.task.free else next_task(study, rater)
+        if task is None and release_for(study, rater):
+            task = next_task(study, rater)
         if task is None and (hoarded := hoarded_lease(study, rater, origin)):
             ASSIGNMENTS.update(hoarded, expires_at=timezone.now())
             release_lapsed(study)
@@ -101,7 +104,10 @@ def claim(study: Study, rater: Rater, origin: int | None = None) -> Assignment |
 
 
 def _new_assignment(study: Study, task: Task, rater: Rater) -> Assignment:
-    layout = layout_for(study, task, Random(f"{study.definition.seed}:{task.number}:{rater.number}"))
+    random = Random(f"{study.definition.seed}:{task.number}:{rater.number}")
+    layout = layout_for(study, task, random)
+    if study.definition.checking.trusts(rater.passed, rater.failed):
+        layout = with_one_control(study.definition, layout, random)
     return Assignment(study=study, task=task, rater=rater, wording=study.wording, layout=layout)
 
 
@@ -220,6 +226,7 @@ def _store(study: Study, assignment: Assignment, ratings: list[Rating]) -> None:
     passed = met_controls(study, assignment)
     RATERS.update(rater, passed=rater.passed + passed, failed=rater.failed + (not passed))
     settle(study, TASKS.get(assignment.task_id))
+    call_for_look(study)
     if not passed:
         review_controls(study, assignment.failed_controls)
         pause_if_nearly_all_fail(study)

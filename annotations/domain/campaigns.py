@@ -219,7 +219,9 @@ def sync(study: Study) -> list[str]:
         at_work = _attempt(market, market.progress)
         pay_what_is_due(market)
         _carry_out_open_entries(market, only_new=True)
-        study.refresh_from_db(fields=["mode", "valid_count", "place_count", "wording", "definition_json"])
+        study.refresh_from_db(
+            fields=["mode", "valid_count", "place_count", "rounds", "wording", "definition_json"]
+        )
         _attempt(market, market.publish if study.state == "open" else market.close)
         unpaid = campaign.submissions.filter(status=Submission.Status.WAITING).exists()
         campaign.problems = list(dict.fromkeys(market.problems))[:20]

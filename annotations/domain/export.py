@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
 
+from analysis.ratings import STOP_COLUMNS
 from annotations.definition.columns import IDS, MARKS, TIMING, is_reserved, kind_label, question_columns
 from annotations.domain.jobs import Progress, no_progress
 from annotations.domain.scoring.summary import scoring_notes
@@ -66,6 +67,7 @@ class RatingsTable:
             *self.score_columns,
             *answers,
             *TIMING,
+            *(STOP_COLUMNS if self.study.rounds else ()),
             *(MARKS if self.everything else ()),
         ]
 
@@ -123,9 +125,21 @@ class RatingsTable:
             row += self._answer_cells(question, stored["answers"])
         row.append(stored["assignment__wording"])
         row += _timing(stored["assignment__started_at"], stored["assignment__submitted_at"])
+        if self.study.rounds:
+            row += self._stopping_cells(stored["item__system"], stored["assignment__submitted_at"])
         if self.everything:
             row += self._marks(stored)
         return row
+
+    def _stopping_cells(self, system: str, submitted: datetime) -> list[object]:
+        """With these, the table alone is enough to test by the study's rule."""
+        allocation, looked_at = self.study.rounds["allocation"], self.study.rounds.get("looked_at")
+        was_seen = looked_at and submitted <= datetime.fromisoformat(looked_at)
+        return [
+            allocation["done"].get(system) if was_seen else None,
+            allocation["limit"],
+            allocation["negligible"],
+        ]
 
     def _answer_cells(self, question: Question, answers: Mapping[str, Answer]) -> list[object]:
         answer = answers.get(question.name)

@@ -35,7 +35,8 @@ def sample_design(study: Study) -> Design:
 def quote(study: Study) -> Quote:
     """Raises InputError if a draft's files are missing, or their first rows would not make a study."""
     definition = study.definition
-    items, tasks, estimated = study.item_count, study.task_count, False
+    items, estimated = study.item_count, False
+    tasks = math.ceil(study.most_places / study.definition.task.ratings)
     if study.mode == Study.Mode.DRAFT:
         design = sample_design(study)
         items = sum(require_file(study, name).rows for name in definition.items.file)

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from annotations.domain.rounds.summary import Stopping, stopping_of
 from annotations.domain.scoring.summary import ScoringJob, scoring_job
 from annotations.models import Assignment, Study
 
@@ -33,6 +34,8 @@ class StudyStatus:
     """At the pace of the last hour. None when nobody is rating."""
     scoring: ScoringJob | None
     """While items wait for their scores, or if scoring failed."""
+    stopping: Stopping | None
+    """If it stops early."""
 
 
 def study_status(study: Study) -> StudyStatus:
@@ -53,11 +56,12 @@ def study_status(study: Study) -> StudyStatus:
         suspended_controls=len(study.suspended),
         minutes_left=_minutes_left(study),
         scoring=scoring_job(study),
+        stopping=stopping_of(study),
     )
 
 
 def _minutes_left(study: Study) -> float | None:
-    if study.state != "open":
+    if study.state != "open" or study.rounds:
         return None
     now = timezone.now()
     submitted = study.assignments.filter(submitted_at__gte=now - RECENT_TIME).order_by("-submitted_at")

@@ -13,6 +13,7 @@ from annotations.domain.errors import Conflict, NotFound
 from annotations.domain.locking import locked
 from annotations.domain.offers import hoarded_lease, leases_to_wait_for, next_task
 from annotations.domain.qualification import attempts_left
+from annotations.domain.rounds.releasing import awaits_look, can_release_for
 from annotations.domain.rows import RATERS, STUDIES
 from annotations.domain.standing import is_stopped
 from annotations.domain.studies import definition_at, require_opened
@@ -77,11 +78,15 @@ def next_step(study: Study, rater: Rater | None, origin: int | None = None) -> S
     if rater and untested and not attempts_left(study, rater):
         return Step.NOT_QUALIFIED
     if not may_claim(study, rater):
-        return Step.PAUSED if study.state == "paused" and not (rater and is_stopped(rater)) else Step.FINISHED
-    if not (next_task(study, rater) or hoarded_lease(study, rater, origin)):
+        return (
+            Step.PAUSED
+            if study.state == "paused" and not (rater and is_stopped(rater, study))
+            else Step.FINISHED
+        )
+    if not (next_task(study, rater) or can_release_for(study, rater) or hoarded_lease(study, rater, origin)):
         leases = leases_to_wait_for(study, rater)
         if not leases.filter(expires_at__lte=timezone.now()).exists():
-            return Step.COME_BACK if leases.exists() else Step.FINISHED
+            return Step.COME_BACK if leases.exists() or awaits_look(study) else Step.FINISHED
     if rater is None or rater.started_at is None or needs_consent(study, rater):
         return Step.WELCOME
     if untested:

@@ -1,8 +1,8 @@
 """What a rater's record with the controls says about them."""
 
-from annotations.models import Assignment, Rater, Study
+from collections.abc import Collection
 
-INVALID_ASSIGNMENTS_TO_STOP = 3
+from annotations.models import Assignment, Rater, Study
 
 
 def met_controls(study: Study, assignment: Assignment) -> bool:
@@ -11,12 +11,20 @@ def met_controls(study: Study, assignment: Assignment) -> bool:
     return not failed or assignment.ruling == Assignment.Ruling.RESTORE
 
 
-def is_stopped(rater: Rater) -> bool:
-    return rater.failed >= INVALID_ASSIGNMENTS_TO_STOP and rater.failed * 3 > rater.submitted
+def is_stopped(rater: Rater, study: Study) -> bool:
+    checking = study.definition.checking
+    if checking.stop_guessers and rater.doubtful and _is_clearly_careless(rater.evidence.get("flags", ())):
+        return True
+    return checking.stops(rater.passed, rater.failed)
 
 
-def may_work(rater: Rater) -> bool:
-    return not rater.excluded and not is_stopped(rater)
+def _is_clearly_careless(flags: Collection[str]) -> bool:
+    """One answer for everything is no accident, and neither are two kinds of doubt at once."""
+    return len(flags) > 1 or "straight-lining" in flags or "lowest-score" in flags
+
+
+def may_work(rater: Rater, study: Study) -> bool:
+    return not rater.excluded and not is_stopped(rater, study)
 
 
 def failed_the_test(rater: Rater, study: Study) -> bool:
@@ -43,7 +51,7 @@ def describe_standing(rater: Rater, study: Study) -> str:
         return "erased"
     if rater.excluded:
         return "excluded"
-    if is_stopped(rater):
+    if is_stopped(rater, study):
         return "stopped"
     if failed_the_test(rater, study):
         return "failed the test"

@@ -17,8 +17,8 @@ from annotations.definition.edits import check_edit, check_published_edit
 from annotations.definition.errors import DefinitionError, Problem
 from annotations.definition.study import StudyDefinition
 from annotations.definition.study_file import MOST_BYTES, read_study_file
-from annotations.design.items import ItemData, Known
-from annotations.design.tasks import Design, Score, design_addition, design_study
+from annotations.design.items import ItemData, Known, Tables
+from annotations.design.tasks import Design, Score, design_addition, design_study, held_back
 from annotations.domain import jobs
 from annotations.domain.accounts import first_user
 from annotations.domain.controls import change_expectation
@@ -37,6 +37,7 @@ from annotations.domain.jobs import Progress, no_progress
 from annotations.domain.ledger import withdraw_listing
 from annotations.domain.locking import locked
 from annotations.domain.places import settle_all
+from annotations.domain.rounds.releasing import begin
 from annotations.domain.scoring.allowed import locate_models, named_by_operator
 from annotations.domain.scoring.computing import ItemScorer
 from annotations.domain.scoring.filling import follow_edit, queue_missing_scores, scorer_of
@@ -94,7 +95,7 @@ def create_from_file(
     trusted = locate_models(scoring, named_by_operator(scoring.model, path.parent))
     unigrams = keep_file(path.parent / scoring.unigrams) if scoring.unigrams else None
     score = ItemScorer(definition, trusted, unigrams, progress) if scoring.selects else None
-    design = design_study(definition, tables, score)
+    design = _design(definition, tables, score)
     with _unnamed_study(definition) as study:
         for name in definition.files:
             if name != scoring.unigrams:
@@ -148,11 +149,16 @@ def open_study(study: Study, author_id: int | None, progress: Progress = no_prog
             raise Conflict("The study was edited while it was being opened. Please open it again.")
 
     progress(0.1, "Checking the files and building tasks")
-    design = design_study(study.definition, whole_tables(study), _deciding_scorer(study, progress))
+    design = _design(study.definition, whole_tables(study), _deciding_scorer(study, progress))
     progress(0.9, f"Storing {len(design.items):,} items")
     with storing(study, design, require_unedited):
         _open(study, design, author_id)
     return _notes(study, design)
+
+
+def _design(definition: StudyDefinition, tables: Tables, score: Score | None) -> Design:
+    design = design_study(definition, tables, score)
+    return held_back(definition, design) if definition.stop_early else design
 
 
 def _deciding_scorer(study: Study, progress: Progress) -> Score | None:
@@ -164,6 +170,8 @@ def _deciding_scorer(study: Study, progress: Progress) -> Score | None:
 def _open(study: Study, design: Design, author_id: int | None) -> None:
     record_revision(study, author_id)
     study.mode = Study.Mode.OPEN
+    if study.definition.stop_early:
+        begin(study, design)
     queue_missing_scores(study, design.items, author_id)
 
 
@@ -175,7 +183,7 @@ def _notes(study: Study, design: Design) -> list[str]:
             "Raters on the open link cannot be paid. For that, use personal links or publish the study."
         )
     if definition.stop_early:
-        notes.append("stop_early is stored but has no effect: every rating is collected.")
+        notes.append("These tasks are the first round. The worker builds more as they are needed.")
     return notes
 
 
@@ -266,6 +274,8 @@ def add_items(
 ) -> dict[str, Any]:
     """Build new tasks from a further items file. Tasks that exist do not change."""
     require_opened(study)
+    if study.rounds:
+        raise Conflict("The items are part of the rule for stopping early. Copy the study to add some.")
     progress(0.1, "Checking the file and building tasks")
     table = read_stored(stored_as, name)
     study.refresh_from_db()

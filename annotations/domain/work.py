@@ -25,6 +25,7 @@ from annotations.domain.jobs import Progress
 from annotations.domain.privacy.bundle import write_publishable
 from annotations.domain.privacy.erasing import erase_rater, finish_erasures
 from annotations.domain.results import refresh_results, studies_needing_results
+from annotations.domain.rounds.looks import look, studies_due_a_look
 from annotations.domain.scoring.allowed import locate_models
 from annotations.domain.scoring.computing import remove_old_scores
 from annotations.domain.scoring.filling import fill_scores
@@ -39,7 +40,7 @@ from annotations.models import Campaign, Job, Rater, Study
 
 PUBLISHABLE = "zip"
 EXPORT_FORMATS = ("csv", "xlsx", "jsonl", PUBLISHABLE)
-PERIODIC = ("results", "sync", "erase")
+PERIODIC = ("results", "round", "sync", "erase")
 FINISHED_JOBS_STAY = timedelta(days=7)
 FAILED_ANALYSIS_WAITS = timedelta(minutes=10)
 
@@ -159,6 +160,11 @@ def _results(job: Job, progress: Progress) -> dict[str, Any]:
     return {}
 
 
+def _round(job: Job, progress: Progress) -> dict[str, Any]:
+    look(job.study)
+    return {}
+
+
 def _sync(job: Job, progress: Progress) -> dict[str, Any]:
     sync(job.study)
     return {}
@@ -171,6 +177,7 @@ HANDLERS: dict[str, jobs.Handler] = {
     "score": _score,
     "export": _export,
     "results": _results,
+    "round": _round,
     "sync": _sync,
     "erase": _erase,
 }
@@ -189,6 +196,8 @@ def tick() -> None:
     note_worker_alive()
     release_lapsed_leases()
     jobs.recover()
+    for study in studies_due_a_look():
+        jobs.enqueue(study, "round")
     for study in studies_to_sync():
         jobs.enqueue(study, "sync")
     recently = timezone.now() - FAILED_ANALYSIS_WAITS

@@ -14,7 +14,7 @@ from analysis.errors import InputError
 from annotations.domain.assignments import layout_for, store_from_outside
 from annotations.domain.ledger import LISTING, Action, OverCap, Result, booking, record_found
 from annotations.domain.money import amount, cents
-from annotations.domain.standing import INVALID_ASSIGNMENTS_TO_STOP, may_work
+from annotations.domain.standing import may_work
 from annotations.domain.studies import definition_at
 from annotations.domain.submissions import rater_with_id, submission_with_id
 from annotations.markets import mturk_documents as documents
@@ -72,7 +72,7 @@ class MTurk(Marketplace):
         documents.qualification_test(definition.qualification)
         for task in self._longest_tasks():
             self.requests.question(task, self.study.wording, task.panels)
-        cost, places = with_fee(cents(definition.pay.reward), definition.task.ratings), self.study.place_count
+        cost, places = with_fee(cents(definition.pay.reward), definition.task.ratings), self.study.most_places
         balance = cents(self.client.call("get_account_balance")["AvailableBalance"])
         return Price(places, 1, cost, places * cost, balance)
 
@@ -213,14 +213,14 @@ class MTurk(Marketplace):
 
     def _bar_stopped_workers(self) -> None:
         barred = self.campaign.remote.get("barred", {})
-        suspects = Q(failed__gte=INVALID_ASSIGNMENTS_TO_STOP) | Q(excluded=True) | Q(pk__in=list(barred))
+        suspects = Q(failed__gt=1) | Q(doubtful=True) | Q(excluded=True) | Q(pk__in=list(barred))
         for rater in self.study.raters.filter(suspects).exclude(market_id=""):
             changes = barred.get(str(rater.pk), 0)  # Odd while they are barred.
-            if may_work(rater) == bool(changes % 2):
+            if may_work(rater, self.study) == bool(changes % 2):
                 about: Result = {
                     "rater": rater.pk,
                     "qualification": self._barred_qualification(),
-                    "barred": not may_work(rater),
+                    "barred": not may_work(rater, self.study),
                 }
                 self.ledger.do(f"bar:{rater.pk}:{changes}", "bar worker", **about)
 

@@ -13,6 +13,7 @@ from annotations.domain.errors import Conflict, NotFound
 from annotations.domain.ledger import Action, OverCap, Result, booking
 from annotations.domain.money import cents
 from annotations.domain.offers import next_task
+from annotations.domain.rounds.releasing import can_release_for
 from annotations.domain.sittings import affordable
 from annotations.domain.submissions import handed_in, is_erased, rater_with_id, submission_with_id
 from annotations.markets.base import Exit, Marketplace, Price
@@ -32,7 +33,7 @@ class Panel(Marketplace):
 
     def price(self) -> Price:
         require_reachable()
-        reward, places = cents(self.study.definition.pay.reward), self.study.place_count
+        reward, places = cents(self.study.definition.pay.reward), self.study.most_places
         return Price(places, 1, reward, places * reward, None)
 
     def publish(self) -> None:
@@ -78,7 +79,9 @@ class Panel(Marketplace):
                 if is_erased(sitting):
                     raise Conflict(self.study.definition.wording.withdrawn)
                 return sitting
-            has_work = self.study.state == "open" and next_task(self.study, None) is not None
+            has_work = self.study.state == "open" and bool(
+                next_task(self.study, None) or can_release_for(self.study, None)
+            )
             if not has_work or not affordable(self.campaign):
                 words = self.study.definition.wording
                 raise Conflict(words.finished if self.study.state == "complete" else words.come_back)

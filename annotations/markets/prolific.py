@@ -56,8 +56,9 @@ class Prolific(Marketplace):
 
     def price(self) -> Price:
         definition, campaign = self.study.definition, self.campaign
+        most_tasks = math.ceil(self.study.most_places / definition.task.ratings)
         # The size of a sitting is fixed at publishing, as its reward is.
-        tasks = campaign.sitting_tasks or min(definition.pay.tasks_per_sitting, self.study.task_count)
+        tasks = campaign.sitting_tasks or min(definition.pay.tasks_per_sitting, most_tasks)
         minutes = int(campaign.minutes or rules.sitting_minutes(definition, tasks))
         rules.require_fair_pay(definition, tasks, minutes)
         reward, screen_out = cents(definition.pay.reward) * tasks, self.requests.screen_out_reward
@@ -70,7 +71,7 @@ class Prolific(Marketplace):
             raise InputError(
                 f"The Prolific workspace pays in {wallet['currency_code']}. Set that currency under pay."
             )
-        places = definition.task.ratings * math.ceil(self.study.task_count / tasks)
+        places = definition.task.ratings * math.ceil(most_tasks / tasks)
         total = cost_of(reward, places) + (cost_of(screen_out, SCREEN_OUT_SLOTS) if screen_out else 0)
         return Price(places, tasks, cost_of(reward, 1), total, int(wallet["available_balance"]), minutes)
 

@@ -40,7 +40,8 @@ class ProlificPlaces:
 
     def _list(self) -> None:
         sittings = math.ceil(self.study.tasks.filter(free__gt=0).count() / self.campaign.sitting_tasks)
-        places = max(self.study.definition.task.ratings * sittings, 1)
+        fixed_design = self.study.definition.task.ratings * sittings
+        places = max(self._places_needed() if self.study.rounds else fixed_design, 1)
         reserve, slots, each = cost_of(self.campaign.reward, places), 0, 0
         if screen_out := self.requests.screen_out_reward:
             slots, each = SCREEN_OUT_SLOTS, cost_of(screen_out, 1)

@@ -35,6 +35,7 @@ class Study(models.Model):
     trusted_models = models.JSONField(
         default=dict, help_text="Where to load the models that the command line named. Never set by the site."
     )
+    rounds = models.JSONField(default=dict, help_text="If it stops early: see `domain.rounds`.")
     created_at = models.DateTimeField(default=timezone.now)
 
     # Running totals, kept under the study's lock so that no page has to count rows.
@@ -83,9 +84,15 @@ class Study(models.Model):
     def state(self) -> str:
         if self.mode == self.Mode.DRAFT:
             return "draft"
-        if self.mode == self.Mode.CLOSED or self.valid_count >= self.place_count:
-            return "complete"
-        return self.mode
+        finished = (
+            not self.rounds["allocation"]["open"] if self.rounds else self.valid_count >= self.place_count
+        )
+        return "complete" if finished or self.mode == self.Mode.CLOSED else self.mode
+
+    @property
+    def most_places(self) -> int:
+        """The valid assignments that it can come to need."""
+        return max(self.place_count, int(self.rounds.get("most_places", 0)))
 
     @property
     def folder(self) -> Path:

@@ -16,6 +16,7 @@ from annotations.definition.checks import parse_definition
 from annotations.definition.edits import fixed_fields
 from annotations.definition.errors import DefinitionError, Place, Problem
 from annotations.definition.fields import Section
+from annotations.definition.saving import Checking, StopEarly
 from annotations.definition.scoring import SELECTION_FIELDS, Scoring
 from annotations.definition.wording import Wording
 from annotations.domain import work
@@ -43,6 +44,8 @@ class Part:
     names: tuple[str, ...] = ()
     """The fields to show, if not all."""
     is_list: bool = False
+    is_optional: bool = False
+    """Saving it turns it on, and it can be removed again."""
 
 
 PARTS = {
@@ -68,6 +71,8 @@ PARTS = {
     ),
     "selection": Part("Choosing items by score", ("scoring",), Scoring, SELECTION_FIELDS),
     "task": Part("Tasks", ("task",), spec.TaskSettings),
+    "stopping": Part("Stopping early", ("stop_early",), StopEarly, is_optional=True),
+    "checking": Part("Checking raters", ("checking",), Checking),
     "pay": Part("Pay", ("pay",), recruiting.Pay),
     "prolific": Part("Prolific", ("prolific",), recruiting.ProlificSettings),
     "panel": Part("Another panel", ("panel",), recruiting.PanelSettings),
@@ -89,7 +94,7 @@ class Editor:
         self.container = _at(request.study.definition.to_data(), part.place)
         if index is not None and index > len(self.container):
             raise NotFound("There is no such page.")
-        self.is_new = index == len(self.container)
+        self.is_new = index == len(self.container) if part.is_list else self.container is None
         self.values = (
             self._new_values() if self.is_new else _at(request.study.definition.to_data(), self.place)
         )
@@ -117,7 +122,7 @@ class Editor:
 
     def form(self) -> SectionForm:
         study = self.request.study
-        opened = study.mode != Study.Mode.DRAFT and not self.is_new
+        opened = study.mode != Study.Mode.DRAFT and not (self.is_new and self.part.is_list)
         fixed = fixed_fields(self.section) if opened else ()
         form = SectionForm(
             self.section,
@@ -146,7 +151,7 @@ class Editor:
     def version(self, data: dict[str, Any]) -> str:
         """A fingerprint of what this page edits, to notice a colleague's change."""
         mine = _at(data, self.part.place)
-        shown = mine if self.part.is_list else [mine[name] for name in self.field_names()]
+        shown = mine if self.part.is_list or mine is None else [mine[name] for name in self.field_names()]
         return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]
 
     def save(self, form: SectionForm | None, action: str) -> None:
@@ -154,6 +159,9 @@ class Editor:
             data = definition.to_data()
             if self.request.POST.get("version") != self.version(data):
                 raise DefinitionError([Problem(self.place, _CHANGED_MEANWHILE)])
+            if self.part.is_optional:
+                data[self.place[0]] = form.applied_to(self.values) if form else None
+                return parse_definition(data)
             self._apply(_at(data, self.part.place), form, action)
             return parse_definition(data)
 

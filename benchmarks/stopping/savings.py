@@ -75,25 +75,20 @@ def sizes(variances, gaps, careless):
     return raters, sources, pool, round(pool * early.ratings_per_item)
 
 
-def always_stops(passed, failed):
-    """The rule of every study: three failures that are also over a third of a rater's work."""
-    return failed >= 3 and 3 * failed > passed + failed
-
-
 def one_study(variances, gaps, careless, size, seed):
     raters, sources, pool, limit = size
     effects = named(np.append(0, gaps.cumsum()))
     closest = {(f"s{at + 1}", f"s{at}") for at in np.flatnonzero(gaps == gaps.min())}
     negligible = gaps.min() / 2 / math.sqrt(1 + np.var(list(effects.values())))
     random = np.random.default_rng(seed)
-    plain = Crowd(effects, variances, raters, random, careless, always_stops)
+    plain = Crowd(effects, variances, raters, random, careless, Checking().stops)
     checked = Crowd(
         effects,
         variances,
         raters,
         random,
         careless,
-        lambda *record: always_stops(*record) or CHECKING.is_guessing(*record),
+        CHECKING.stops,
         CHECKING.trusts,
     )
     stock = MemoryStock({system: range(2 * pool) for system in effects})

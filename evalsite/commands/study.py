@@ -122,6 +122,7 @@ def _status(args: argparse.Namespace) -> None:
             f"See the dashboard about {status.flagged_tasks:,} flagged tasks "
             f"and {status.suspended_controls:,} suspended controls."
         )
+    lines += [status.stopping.sentence()] if status.stopping else []
     lines += _scoring_advice(args.study)
     report(args, asdict(status), "\n".join(lines))
 

@@ -38,6 +38,13 @@ def test_the_example_of_scoring_is_read_as_written():
     assert read_study_file(study.encode(), "study.yaml").scoring.selects
 
 
+def test_the_example_of_stopping_early_is_read_as_written():
+    study = read_study_file((examples("study-file.md")[0] + examples("saving.md")[0]).encode(), "study.yaml")
+
+    assert [question.name for question in study.deciding_questions] == ["naturalness"]
+    assert (study.stop_early.ratings_per_system, study.checking.trust_after) == (600, 2)
+
+
 def test_every_link_in_the_manual_leads_somewhere():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):

@@ -11,6 +11,7 @@ from django.db.models import Count, Max, Min, Sum
 
 from annotations.definition.study import Control
 from annotations.domain.money import cents, money
+from annotations.domain.rounds.summary import stopping_of
 from annotations.domain.scoring.summary import scoring_notes
 from annotations.domain.standing import describe_standing
 from annotations.markets import MARKETS
@@ -95,6 +96,12 @@ def _items(study: Study, table: "pd.DataFrame") -> Iterator[str]:
     yield f"Texts judged at once: {definition.set_size}."
     yield f"Also shown: {', '.join(definition.items.context) or 'nothing'}."
     yield from scoring_notes(study)
+    if stopping := stopping_of(study):
+        yield f"The study could stop early, so most tasks had one rater. {stopping.sentence()}"
+    if trusted := definition.checking.trust_after:
+        yield f"Good tasks after which a rater got only one control: {trusted}."
+    if definition.checking.stop_guessers:
+        yield "Raters who were clearly guessing were stopped early."
 
 
 def _question(question: Question) -> str:

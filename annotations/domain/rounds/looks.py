@@ -1,0 +1,94 @@
+"""The worker's part: at the end of a round, test what is open, and release the next round or stop."""
+
+import copy
+from collections.abc import Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from django.db.models import Count
+from django.utils import timezone
+
+from annotations.domain.export import ratings_frame
+from annotations.domain.locking import locked
+from annotations.domain.offers import leases_to_wait_for, next_task
+from annotations.domain.rounds.releasing import allocating, awaits_look, fill_round, is_running
+from annotations.models import Assignment, Campaign, Rating, Study
+
+if TYPE_CHECKING:
+    from analysis.results import Comparison
+
+MOST_PAIRS_KEPT = 50
+
+
+def studies_due_a_look() -> Iterator[Study]:
+    """Those whose round is over, or that have come to a halt in another way since they were last seen."""
+    for study in Study.objects.filter(rounds__has_key="due").exclude(mode=Study.Mode.CLOSED):
+        if awaits_look(study):
+            yield study
+        elif study.rounds.get("seen") != study.changes:
+            busy = next_task(study, None) or leases_to_wait_for(study, None).exists()
+            if not (is_running(study) and busy):
+                yield study
+
+
+def look(study: Study) -> None:
+    """Safe to run at any time: it tests only when the rule allows a look."""
+    with locked(study):
+        moment, changes = timezone.now(), study.changes
+    if (
+        not is_running(study)
+        and _valid_by(study, datetime.fromisoformat(study.rounds["looked_at"])) == study.rounds["valid"]
+    ):
+        with locked(study):  # The decision stands. Work that came later is kept, but not tested.
+            study.rounds = study.rounds | {"seen": changes}
+        return
+    valid = _valid_by(study, moment)
+    with locked(study), allocating(study) as (rounds, stock):
+        done = rounds.finished_rounds(valid, stock)
+    comparisons = [] if done is None else _comparisons(study, done, moment)
+    with locked(study):
+        places = study.place_count
+        with allocating(study) as (rounds, stock):
+            if done is not None:
+                rounds.decide(done, comparisons, valid, stock)
+                study.rounds = study.rounds | {
+                    "looked_at": moment.isoformat(),
+                    "valid": valid,
+                    **_tally(comparisons),
+                }
+                changes, study.changes = changes + 1, study.changes + 1
+            fill_round(study, rounds, stock, valid)
+        study.rounds = study.rounds | {"seen": changes}
+        if study.place_count != places or not is_running(study):
+            Campaign.objects.filter(study=study).update(
+                settled=False, synced_at=None
+            )  # The marketplace follows.
+
+
+def _valid_by(study: Study, moment: datetime) -> dict[str, int]:
+    assignments = study.assignments.filter(status=Assignment.Status.VALID, submitted_at__lte=moment)
+    ratings = Rating.objects.filter(assignment__in=assignments, item__control="")
+    return dict(ratings.values_list("item__system").annotate(Count("pk")))
+
+
+def _comparisons(study: Study, done: dict[str, int], moment: datetime) -> list["Comparison"]:
+    """The verdicts that the report will show once this look is recorded: both read the same table."""
+    from analysis.pipeline import rank_systems
+    from analysis.reading import ratings_from_table
+
+    looked = copy.copy(study)
+    allocation = study.rounds["allocation"] | {"done": done}
+    looked.rounds = study.rounds | {"allocation": allocation, "looked_at": moment.isoformat()}
+    ratings = ratings_from_table(ratings_frame(looked), name=f"study {study.slug}")
+    deciding = {question.name for question in study.definition.deciding_questions}
+    results = (rank_systems(ratings, question) for question in ratings.questions if question.name in deciding)
+    return [comparison for result in results for comparison in result.comparisons]
+
+
+def _tally(comparisons: list["Comparison"]) -> dict[str, object]:
+    undecided = [pair for pair in comparisons if not (pair.significant or pair.negligible)]
+    return {
+        "different": sum(pair.significant for pair in comparisons),
+        "negligible": sum(pair.negligible and not pair.significant for pair in comparisons),
+        "pairs": [[pair.a, pair.b, pair.difference, pair.interval] for pair in undecided[:MOST_PAIRS_KEPT]],
+    }
