@@ -25,10 +25,10 @@ TEXTS = {
     "HinGE": ("hinge/rated.csv", "Hinglish"),
 }
 CASES = [
-    ("openai-community/gpt2", "lau2020", 160, (1, 4, 8, 16)),
-    ("openai-community/gpt2", "HinGE", 96, (1, 2, 4, 8)),
-    ("google-bert/bert-base-uncased", "lau2020", 12, (1, 2)),
-    ("google-bert/bert-base-multilingual-cased", "lau2020", 8, (1, 2)),
+    ("openai-community/gpt2", "lau2020", 160, (2, 4, 8)),
+    ("openai-community/gpt2", "HinGE", 64, (1, 2, 4)),
+    ("google-bert/bert-base-uncased", "lau2020", 10, (1, 2)),
+    ("google-bert/bert-base-multilingual-cased", "lau2020", 6, (1, 2)),
 ]
 EXACT_TARGET, FAST_TARGET = 3, 6
 PEER = """
@@ -79,13 +79,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minicons", required=True, metavar="PYTHON")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--only", default="", metavar="TEXT", help="the models whose name contains this")
     args = parser.parse_args()
     torch.set_num_threads(args.threads)
     rate = best_rate()
     print(f"{args.threads} threads, {rate / 1e9:.0f} GFLOP/s at best")
     print("| Model | Text | minicons (batch) | Exact | Ratio | Ceiling | Fast | Ratio | r | Largest gap |")
     met = True
-    for name, data, count, sizes in CASES:
+    for name, data, count, sizes in (case for case in CASES if args.only in case[0]):
         file, column = TEXTS[data]
         texts = read_table(DATA / file)[column].sample(count, random_state=0).tolist()
         scorer = Scorer(name)

@@ -9,10 +9,36 @@ from typing import Any
 from django.conf import settings
 from waitress.channel import HTTPChannel
 from waitress.server import create_server
+from waitress.task import ThreadedTaskDispatcher
 
 from evalsite.supervision import interrupt_on_signals, stop_with_parent
 
 THREADS = 4
+_RATER_PAGES = "/s/"
+
+
+class _Lanes(ThreadedTaskDispatcher):
+    """Raters' pages are served one at a time, and all other requests by threads of their own.
+
+    Those pages are short, and threads that take turns at the interpreter after every query serve 40% fewer. A
+    rater's request with a query may wait for a marketplace, so it goes with the others.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.set_thread_count(THREADS)
+        self.raters = ThreadedTaskDispatcher()
+        # PostgreSQL is waited for, so a second thread has something to do.
+        self.raters.set_thread_count(1 if "sqlite" in str(settings.DATABASES["default"]["ENGINE"]) else 2)
+
+    def add_task(self, task: Any) -> None:
+        request = task.requests[0]
+        is_rating = not request.error and request.path.startswith(_RATER_PAGES) and not request.query
+        (self.raters if is_rating else super()).add_task(task)
+
+    def shutdown(self, cancel_pending: bool = True, timeout: int = 5) -> bool:
+        self.raters.shutdown(cancel_pending, timeout)
+        return super().shutdown(cancel_pending, timeout)
 
 
 def web_server(listener: socket.socket, allowed_host: str) -> Callable[[], None]:
@@ -26,7 +52,7 @@ def web_server(listener: socket.socket, allowed_host: str) -> Callable[[], None]
     settings.ALLOWED_HOSTS.append(allowed_host)
     options: dict[str, Any] = {
         "sockets": [listener],
-        "threads": THREADS,
+        "_dispatcher": _Lanes(),
         # Behind https there is a proxy or a tunnel, which speaks plain http to this server.
         "url_scheme": "https" if settings.PUBLIC_URL.startswith("https:") else "http",
         "clear_untrusted_proxy_headers": False,  # The application decides which to believe.

@@ -130,10 +130,10 @@ def plan(wish: Wish, variances: Variances = TYPICAL) -> Plan:
     return Plan(
         wish,
         variances,
-        needed and planner.size(needed),
+        planner.size(needed) if needed else None,
         tuple(planner.size(design) for design in others if design),
         planner.early_stop(),
-        affordable and planner.size(affordable),
+        planner.size(affordable) if affordable else None,
         tuple(planner.size(planner.design(sources, wish.ratings)) for sources in points),
         tuple(planner.advice(needed or planner.design(centre, wish.ratings), possible=bool(needed))),
     )

@@ -42,7 +42,7 @@ class Rule:
     def weights(self) -> Floats:
         """A round's level is in proportion to its size, which saves most of it for the later rounds."""
         horizon = min(self.limit, HORIZON / self.negligible**2)
-        return np.minimum(np.array(self.sizes) / horizon, 1)
+        return np.asarray(np.minimum(np.array(self.sizes) / horizon, 1))
 
     def rounds_done(self, ratings: int) -> int:
         return bisect_right(self.sizes, ratings)

@@ -38,8 +38,8 @@ def _in_turn() -> Iterator[None]:
         yield
         return
     queue = os.open(settings.HOME, os.O_RDONLY)
-    execute("PRAGMA synchronous=NORMAL")
     try:
+        execute("PRAGMA synchronous=NORMAL")
         fcntl.flock(queue, fcntl.LOCK_EX)
         yield
     finally:

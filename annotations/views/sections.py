@@ -160,7 +160,7 @@ class Editor:
             if self.request.POST.get("version") != self.version(data):
                 raise DefinitionError([Problem(self.place, _CHANGED_MEANWHILE)])
             if self.part.is_optional:
-                data[self.place[0]] = form.applied_to(self.values) if form else None
+                data[self.part.place[0]] = form.applied_to(self.values) if form else None
                 return parse_definition(data)
             self._apply(_at(data, self.part.place), form, action)
             return parse_definition(data)

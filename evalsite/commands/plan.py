@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
     pilot = _pilot(args) if args.file or args.study else None
     given = {field.name: value for field in fields(Wish) if (value := getattr(args, field.name)) is not None}
     stated = {name: value for name in _VARIANCES if (value := getattr(args, f"{name}_variance")) is not None}
-    wish = Wish(**({"systems": pilot.systems, "paired": pilot.paired} if pilot else {}) | given)
+    wish = replace(Wish(systems=pilot.systems, paired=pilot.paired) if pilot else Wish(), **given)
     result = plan(wish, replace(pilot.variances if pilot else TYPICAL, **stated))
     notes = pilot.notes if pilot else ()
     if args.out:

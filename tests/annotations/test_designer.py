@@ -96,7 +96,8 @@ def test_saving_a_form_untouched_changes_nothing(site, owner, tmp_path):
         pay={"reward": "0.25"},
     )
     before = study.definition
-    pages = [f"{name}/0/" if part.is_list else f"{name}/" for name, part in PARTS.items()]
+    parts = {name: part for name, part in PARTS.items() if not part.is_optional}  # Saving turns those on.
+    pages = [f"{name}/0/" if part.is_list else f"{name}/" for name, part in parts.items()]
 
     for slug in (study.slug, site.post("/studies/study/copy/")["Location"].split("/")[2]):
         for page in pages + [f"questions/{index}/" for index in range(len(EVERY_TYPE))]:

@@ -68,7 +68,7 @@ def test_no_rater_waits_for_a_round_to_end_but_a_dead_worker_wastes_little(tmp_p
     rater = ScriptedRater()
     done = rater.do_all(by_quality(qualities))
 
-    assert done == -(-2 * 90 // 8) and "come back" in rater.page
+    assert done == -(-2 * 90 // 8) and "come back later" in rater.page
     run_worker()
     assert rater.start().form == "task"
 

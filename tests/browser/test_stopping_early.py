@@ -12,7 +12,7 @@ QUALITIES = {"baseline": 1.8, "small": 3.2, "large": 3.7}
 
 
 def test_the_worker_decides_and_the_dashboard_shows_what_is_open_and_saved(page, evalsite, tmp_path):
-    settings = {"task": {"items": 6}, "stop_early": {"negligible": 0.1}, "pay": {"reward": "0.25"}}
+    settings = {"task": {"items": 6, "ratings": 3}, "stop_early": {"negligible": 0.1}, "pay": {"reward": "0.25"}}
     evalsite.json("study", "create", write_study(tmp_path, rows=early_rows(QUALITIES, 400), **settings))
     raters, answer = [ScriptedRater(f"{evalsite.url}/s/study/") for _ in range(6)], by_quality(QUALITIES)
 
@@ -25,10 +25,10 @@ def test_the_worker_decides_and_the_dashboard_shows_what_is_open_and_saved(page,
         everyone_rates()
     page.goto(evalsite.links[1])
     page.goto(f"{evalsite.url}/studies/study/")
-    expect(page.get_by_text("Still being rated: large, small.")).to_be_visible()
+    expect(page.get_by_label("Undecided comparisons")).to_be_visible()
     check_page(page, "stopping-open")
 
-    wait_for(lambda: everyone_rates() or ("come back" not in raters[0].page and not raters[0].page.form))
+    wait_for(lambda: everyone_rates() or "no more tasks" in raters[0].page, 60)
 
     status = evalsite.json("study", "status", "study")
     assert (status["state"], status["stopping"]["different"]) == ("complete", 3)

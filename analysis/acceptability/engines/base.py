@@ -12,8 +12,9 @@ from analysis.acceptability.encoding import Encoded
 from analysis.acceptability.engines.layers import has_fast_bfloat16, replace_linear_layers
 from analysis.coding import Floats
 
-CPU_TOKENS, GPU_TOKENS = 768, 8192
-"""Tokens per batch. More would no longer fit a processor's cache."""
+CPU_TOKENS, GPU_TOKENS = 384, 8192
+"""Tokens per batch. On a processor, more is no faster, and leaves cores idle at the end."""
+_BATCHES_AT_ONCE = 256
 
 
 class Part(NamedTuple):
@@ -63,20 +64,20 @@ class Engine:
         batches = list(self.batches(parts))
         totals = np.zeros(len(sentences))
         with self.rewired(), _workers(self.threads, len(batches)) as pool:
-            for batch, scores in zip(batches, pool.map(self._run, batches), strict=True):
-                owners = np.repeat([part.number for part in batch], [len(part.positions) for part in batch])
-                np.add.at(totals, owners, scores)
+            for first in range(0, len(batches), _BATCHES_AT_ONCE):
+                some = batches[first : first + _BATCHES_AT_ONCE]
+                owners = [part.number for batch in some for part in batch for _ in part.positions]
+                np.add.at(totals, owners, self.all_scores(some, pool).float().cpu().numpy())
         return totals
 
-    def _run(self, batch: list[Part]) -> Floats:
-        with torch.inference_mode():
-            return np.asarray(self.token_scores(batch).float().cpu(), dtype=float)
+    def all_scores(self, batches: list[list[Part]], pool: ThreadPoolExecutor) -> torch.Tensor:
+        return torch.cat(list(pool.map(torch.inference_mode(self.token_scores), batches)))
 
 
 @contextmanager
 def _workers(threads: int, batches: int) -> Iterator[ThreadPoolExecutor]:
     """A batch for each core is faster than all cores on each batch, where they wait for each other."""
-    workers = max(1, min(threads, batches // 4))
+    workers = max(1, min(threads, batches // 2))
     before = torch.get_num_threads()
     pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads // workers,))
     try:

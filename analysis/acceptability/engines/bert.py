@@ -4,14 +4,18 @@ The copies of a sentence differ in one token, so the first layer projects each t
 position leaves the last layer, so that layer computes no other.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
 import torch
 from torch.nn import functional
 
+from analysis.acceptability.engines.base import Part, chosen
 from analysis.acceptability.engines.layers import Dense, has_fast_bfloat16, replace_linear_layers
 from analysis.acceptability.engines.masked import Masked
+
+_HEAD_ROWS = 64
 
 
 class _Layer:
@@ -62,7 +66,19 @@ class Bert(Masked):
         _ = self.layers
         replace_linear_layers(self.head, torch.float32)  # It reads few rows, so it is cheap in any precision.
 
-    def logits(self, ids: torch.Tensor, rows: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
+    def all_scores(self, batches: list[list[Part]], pool: ThreadPoolExecutor) -> torch.Tensor:
+        """A batch has few masks and the head's weights are large, so it reads several batches' at once."""
+        hidden, targets = map(torch.cat, zip(*pool.map(self._at_masks, batches), strict=True))
+        pieces = max(self.threads, len(hidden) // _HEAD_ROWS)
+        return torch.cat(list(pool.map(self._score, hidden.chunk(pieces), targets.chunk(pieces))))
+
+    @torch.inference_mode()
+    def _score(self, hidden: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        return chosen(self.head(hidden), targets)
+
+    @torch.inference_mode()
+    def _at_masks(self, batch: list[Part]) -> tuple[torch.Tensor, torch.Tensor]:
+        ids, rows, positions, targets = self.masked_copies(batch)
         hidden = self.model.base_model.embeddings(input_ids=ids)
         *body, last = self.layers
         for layer in body:
@@ -71,8 +87,7 @@ class Bert(Masked):
             )
             hidden = layer.finish(hidden, layer.attend(projected))
         asking = hidden[rows, positions]
-        logits: torch.Tensor = self.head(last.finish(asking, last.attend_from(asking, hidden)))
-        return logits
+        return last.finish(asking, last.attend_from(asking, hidden)), targets
 
     def _project_once(self, layer: _Layer, ids: torch.Tensor, embedded: torch.Tensor) -> torch.Tensor:
         length = ids.shape[1]

@@ -32,13 +32,18 @@ class Masked(Engine):
             yield batch
 
     def token_scores(self, batch: list[Part]) -> torch.Tensor:
+        *copies, targets = self.masked_copies(batch)
+        return chosen(self.logits(*copies), targets)
+
+    def masked_copies(self, batch: list[Part]) -> tuple[torch.Tensor, ...]:
+        """The copies' tokens, the row and position of each mask, and the token that it hides."""
         ids = self.tensor([part.ids for part in batch for _ in part.positions])
         positions = self.tensor([position for part in batch for position in part.positions])
         rows = torch.arange(len(ids), device=self.device)
         targets = ids[rows, positions]
         assert self.mask_id is not None
         ids[rows, positions] = self.mask_id
-        return chosen(self.logits(ids, rows, positions), targets)
+        return ids, rows, positions, targets
 
     def logits(self, ids: torch.Tensor, rows: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
         """The logits at the masked position of each row."""

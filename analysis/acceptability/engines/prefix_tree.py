@@ -82,7 +82,8 @@ class PrefixTree(Engine):
             if nodes >= self.batch_tokens:
                 yield batch
                 batch, nodes = [], 0
-            nodes += max(1, len(part.ids) - 1 - (shared_length(batch[-1].ids, part.ids) if batch else 0))
+            if batch:  # The first is not counted, so that a long context is shared by many.
+                nodes += max(1, len(part.ids) - 1 - shared_length(batch[-1].ids, part.ids))
             batch.append(part)
         if batch:
             yield batch
