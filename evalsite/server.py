@@ -29,11 +29,10 @@ def serve(
         processes = min(os.cpu_count() or 1, MOST_PROCESSES_BY_DEFAULT)
     if not 1 <= processes <= 64:
         raise InputError("The number of web processes must be from 1 to 64.")
-    listener = _listen(host, port)
+    listener, *theirs = _listen(host, port, processes)
     name, allowed = _names(host)
     remember_address(f"http://{name}:{listener.getsockname()[1]}")
-    shared = listener.fileno()
-    others = [Child("evalsite.web", str(shared), allowed, files=[shared]) for _ in range(processes - 1)]
+    others = [Child("evalsite.web", str(each.fileno()), allowed, files=[each.fileno()]) for each in theirs]
     _run([*others, *(_workers() if worker else ())], announce, web_server(listener, allowed))
 
 
@@ -67,9 +66,13 @@ def _scoring_waits() -> bool:
         return False
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int, processes: int) -> list[socket.socket]:
+    """A socket for each process. On a shared one, whichever woke first would take a whole crowd."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        with socket.create_server((host, port), family=family) as alone:  # Fails if anyone else has the port.
+            port = alone.getsockname()[1]
+        return [socket.create_server((host, port), family=family, reuse_port=True) for _ in range(processes)]
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", None) or error).split(" (")[0].rstrip(".")
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Try another --port.") from None

@@ -12,7 +12,11 @@ QUALITIES = {"baseline": 1.8, "small": 3.2, "large": 3.7}
 
 
 def test_the_worker_decides_and_the_dashboard_shows_what_is_open_and_saved(page, evalsite, tmp_path):
-    settings = {"task": {"items": 6, "ratings": 3}, "stop_early": {"negligible": 0.1}, "pay": {"reward": "0.25"}}
+    settings = {
+        "task": {"items": 6, "ratings": 3},
+        "stop_early": {"negligible": 0.1},
+        "pay": {"reward": "0.25"},
+    }
     evalsite.json("study", "create", write_study(tmp_path, rows=early_rows(QUALITIES, 400), **settings))
     raters, answer = [ScriptedRater(f"{evalsite.url}/s/study/") for _ in range(6)], by_quality(QUALITIES)
 
