@@ -12,10 +12,9 @@ import sys
 import time
 from pathlib import Path
 
-from analysis.codemix.reading import read_pairs
-
 from analysis.codemix.generation import Mixer, Settings
 from analysis.codemix.pair import Pair, Parse, Span, WordClass, WordKind
+from analysis.codemix.reading import read_pairs
 
 LEAST_RATE, MOST_GROWTH = 100, 10
 

@@ -58,8 +58,12 @@ class Design:
         item = variances.item + (0 if self.paired else variances.source)
         full = FULLY_RATED_SHARE if self.stops_early else 1
         both = 1 / (full / (item + noise / self.ratings) + (1 - full) / (item + noise))
-        taste = variances.taste / min(raters, ratings) if raters >= MIN_RANDOM_RATERS else 0
-        return 2 * taste, 2 * (both - item) / self.sources, 2 * item / self.sources
+        # Tasks fall to raters by chance, so some raters' tastes weigh more than others'.
+        uneven = 1 + (1 - raters / self.assignments) * raters / self.assignments
+        taste = variances.taste * uneven / min(raters, ratings) if raters >= MIN_RANDOM_RATERS else 0
+        # Each rater's z is divided by a deviation that is itself uncertain.
+        blur = 1 + 1 / (2 * max(1, self.systems * ratings / raters - 1))
+        return 2 * blur * taste, 2 * blur * (both - item) / self.sources, 2 * blur * item / self.sources
 
     def error(self, variances: Variances) -> tuple[float, float]:
         """The standard error of a difference, and its degrees of freedom by Satterthwaite's formula."""

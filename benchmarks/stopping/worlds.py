@@ -21,4 +21,6 @@ def variances_of(world):
 
 
 def named(effects):
-    return {f"s{number}": float(effect) for number, effect in enumerate(effects)}
+    """Centred, so that the best systems are not all at the top of the scale."""
+    middle = sum(effects) / len(effects)
+    return {f"s{number}": float(effect - middle) for number, effect in enumerate(effects)}

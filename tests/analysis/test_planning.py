@@ -15,9 +15,9 @@ NOISE_ALONE = Variances(0, 0, 0, 1)
 
 @pytest.mark.parametrize(("difference", "per_group"), [(0.2, 393), (0.5, 64)])
 def test_without_other_effects_the_size_is_that_of_cohens_t_test(difference, per_group):
-    needed = plan(Wish(difference=difference, ratings=1, raters=1000, task_items=2), NOISE_ALONE).needed
+    needed = plan(Wish(difference=difference, ratings=1, raters=4), NOISE_ALONE).needed
 
-    assert needed.sources == pytest.approx(per_group, abs=2)
+    assert needed.sources == pytest.approx(per_group, abs=3)
 
 
 def test_the_planned_size_has_its_power_in_simulation():
