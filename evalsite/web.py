@@ -34,7 +34,10 @@ class _Lanes(ThreadedTaskDispatcher):
     def add_task(self, task: Any) -> None:
         request = task.requests[0]
         is_rating = not request.error and request.path.startswith(_RATER_PAGES) and not request.query
-        (self.raters if is_rating else super()).add_task(task)
+        if is_rating:
+            self.raters.add_task(task)
+        else:
+            super().add_task(task)
 
     def shutdown(self, cancel_pending: bool = True, timeout: int = 5) -> bool:
         self.raters.shutdown(cancel_pending, timeout)

@@ -71,7 +71,7 @@ class Engine:
         return totals
 
     def all_scores(self, batches: list[list[Part]], pool: ThreadPoolExecutor) -> torch.Tensor:
-        return torch.cat(list(pool.map(torch.inference_mode(self.token_scores), batches)))
+        return torch.cat(list(pool.map(torch.inference_mode()(self.token_scores), batches)))
 
 
 @contextmanager
