@@ -10,6 +10,8 @@ from scipy import optimize, special
 from analysis.errors import InputError
 from analysis.inference.estimates import MIN_RANDOM_RATERS
 from analysis.planning.power import TYPICAL, Design, Variances
+from analysis.stopping.rounds import MOST_SYSTEMS
+from analysis.stopping.rule import FIRST_ROUND
 
 MOST_SOURCES = 1_000_000
 _FEWEST_SOURCES = 4
@@ -95,6 +97,7 @@ class EarlyStop:
     """The same power with `stop_early`. The expected figures are for two systems that differ as wished."""
 
     sources: int
+    raters: int
     ratings_per_system: int
     negligible: float
     most_cost: float
@@ -211,12 +214,19 @@ class _Planner:
         sources = fewest_sources(
             lambda n: self.power(design(n)) >= wish.power and outcome(n)[0] >= wish.power
         )
-        if sources is None:
+        if sources is None or wish.systems > MOST_SYSTEMS or self.raters < MIN_RANDOM_RATERS:
             return None
+        sources = max(sources, math.ceil(FIRST_ROUND / design(sources).ratings_per_item))
         (power, share), most = outcome(sources), design(sources)
         limit = round(sources * most.ratings_per_item)
         return EarlyStop(
-            sources, limit, negligible, self.cost(most), round(share * self.cost(most), 2), power
+            sources,
+            min(most.raters, most.assignments),
+            limit,
+            negligible,
+            self.cost(most),
+            round(share * self.cost(most), 2),
+            power,
         )
 
     def advice(self, design: Design, *, possible: bool) -> list[str]:

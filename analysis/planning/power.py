@@ -59,8 +59,8 @@ class Design:
         full = FULLY_RATED_SHARE if self.stops_early else 1
         both = 1 / (full / (item + noise / self.ratings) + (1 - full) / (item + noise))
         # Tasks fall to raters by chance, so some raters' tastes weigh more than others'.
-        uneven = 1 + (1 - raters / self.assignments) * raters / self.assignments
-        taste = variances.taste * uneven / min(raters, ratings) if raters >= MIN_RANDOM_RATERS else 0
+        weights = 1 / self.raters + 1 / min(self.assignments, ratings)
+        taste = variances.taste * weights if raters >= MIN_RANDOM_RATERS else 0
         # Each rater's z is divided by a deviation that is itself uncertain.
         blur = 1 + 1 / (2 * max(1, self.systems * ratings / raters - 1))
         return 2 * blur * taste, 2 * blur * (both - item) / self.sources, 2 * blur * item / self.sources

@@ -10,6 +10,7 @@ from analysis.stopping.rule import Rule
 
 FULLY_RATED_SHARE = 0.15
 """Of the tasks. They get every rating, so that agreement can be measured."""
+MOST_SYSTEMS = 100
 
 Counts = Mapping[str, int]
 

@@ -32,14 +32,15 @@ def sequential_verdicts(
     table: pd.DataFrame, rule: Rule, estimate: Callable[[pd.DataFrame], Estimates], level: float
 ) -> tuple[Estimates, Verdicts]:
     """Test the ratings of finished rounds. Before the first, all are described and none is tested."""
-    finished = table[table[ROUND] >= 1]
-    if finished["system"].nunique() < table["system"].nunique():
-        finished = table.assign(**{ROUND: 0})
-    estimates = estimate(finished)
-    done = (
-        finished.groupby("system", observed=True)[ROUND].max().reindex(estimates.systems).to_numpy(dtype=int)
-    )
-    rounds = np.minimum.outer(done, done)
+    seen = table[table[ROUND].notna()]
+    has_looked = seen["system"].nunique() == table["system"].nunique()
+    estimates = estimate(seen if has_looked else table)
+    # A system with too few items for even one round is tested as strictly as in the first.
+    done = seen.groupby("system", observed=True)[ROUND].max().clip(lower=1).reindex(estimates.systems)
+    rounds = np.minimum.outer(*[done.fillna(0).to_numpy(dtype=int)] * 2) * has_looked
+    if estimates.method.raters_fixed:
+        # The first few raters' tastes cannot be told from a difference, so they must not end the study.
+        rounds[rounds < len(rule.sizes)] = 0
     p = rule.overall_p(estimates.p_values(), rounds)
     small = (
         _negligible_p(estimates, rule, rounds) if estimates.method.unit == "z" else np.full(p.shape, np.nan)

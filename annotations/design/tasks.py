@@ -14,8 +14,6 @@ from annotations.design.items import ItemData, Known, Tables, read_controls, rea
 from annotations.design.packing import Panel, grouped, make_panels, pack
 from annotations.design.selection import Dropped, select
 
-MOST_SYSTEMS_TO_STOP_EARLY = 100
-
 Score = Callable[[Sequence[ItemData]], None]
 """Gives items their scores. Without one, as in a preview, every item is kept."""
 
@@ -98,10 +96,11 @@ def design_study(definition: StudyDefinition, tables: Tables, score: Score | Non
 
 def held_back(definition: StudyDefinition, design: Design) -> Design:
     """The design with no task built yet, and its items numbered in a random order of sources."""
-    if not 2 <= len({item.system for item in design.items}) <= MOST_SYSTEMS_TO_STOP_EARLY:
+    from analysis.stopping.rounds import MOST_SYSTEMS
+
+    if not 2 <= len({item.system for item in design.items}) <= MOST_SYSTEMS:
         raise InputError(
-            f"stop_early needs items with a system column that names 2 to {MOST_SYSTEMS_TO_STOP_EARLY} "
-            "systems."
+            f"stop_early needs items with a system column that names 2 to {MOST_SYSTEMS} systems."
         )
     random = Random(f"{definition.seed}:rounds")
     sources = grouped(random.sample(design.items, len(design.items)), lambda item: item.source or item.number)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Status = Assignment.Status
 
 _STORED = [
-    *("assignment", "position", "panel", "answers", "passed"),
+    *("pk", "assignment", "position", "panel", "answers", "passed"),
     *(f"assignment__{name}" for name in ("rater__number", "task__number", "wording", "status")),
     *(
         "assignment__started_at",
@@ -126,15 +126,15 @@ class RatingsTable:
         row.append(stored["assignment__wording"])
         row += _timing(stored["assignment__started_at"], stored["assignment__submitted_at"])
         if self.study.rounds:
-            row += self._stopping_cells(stored["item__system"], stored["assignment__submitted_at"])
+            row += self._stopping_cells(stored["item__system"], stored["pk"])
         if self.everything:
             row += self._marks(stored)
         return row
 
-    def _stopping_cells(self, system: str, submitted: datetime) -> list[object]:
+    def _stopping_cells(self, system: str, rating_id: int) -> list[object]:
         """With these, the table alone is enough to test by the study's rule."""
-        allocation, looked_at = self.study.rounds["allocation"], self.study.rounds.get("looked_at")
-        was_seen = looked_at and submitted <= datetime.fromisoformat(looked_at)
+        allocation = self.study.rounds["allocation"]
+        was_seen = rating_id <= self.study.rounds.get("last_rating", 0)
         return [
             allocation["done"].get(system) if was_seen else None,
             allocation["limit"],

@@ -14,6 +14,7 @@ from analysis.errors import InputError
 from annotations.domain.assignments import layout_for, store_from_outside
 from annotations.domain.ledger import LISTING, Action, OverCap, Result, booking, record_found
 from annotations.domain.money import amount, cents
+from annotations.domain.rounds.releasing import give_up_on
 from annotations.domain.standing import may_work
 from annotations.domain.studies import definition_at
 from annotations.domain.submissions import rater_with_id, submission_with_id
@@ -137,6 +138,8 @@ class MTurk(Marketplace):
                     )
                 except OverCap as error:
                     over_cap = error
+            elif hit.received == hit.bought and self.study.rounds:
+                give_up_on(self.study, hit.task)
             elif hit.received == hit.bought:
                 full.append(str(hit.task.number))
         if over_cap:

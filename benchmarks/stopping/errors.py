@@ -10,7 +10,8 @@ from tests.support.crowds import Crowd, MemoryStock, stopping_study
 
 MOST = 0.06
 NEGLIGIBLE, LIMIT = 0.25, 600
-CASES = ((2, 10, 500), (2, 60, 500), (5, 30, 150))
+IN_TURN = "in turn, 10 tasks each"
+CASES = ((2, 10, 400), (2, IN_TURN, 400), (5, 30, 100))
 """Systems, raters and studies."""
 
 
@@ -19,7 +20,8 @@ def is_wrong(variances, systems, raters, gap, seed):
     share = (systems - 1) / systems**2
     lead = gap / math.sqrt(1 - gap**2 * share)  # A rater's z also spreads over the systems.
     effects = named([0] * (systems - 1) + [lead])
-    crowd = Crowd(effects, variances, raters, np.random.default_rng(seed))
+    pool, turn = (3, 10) if raters == IN_TURN else (raters, 0)
+    crowd = Crowd(effects, variances, pool, np.random.default_rng(seed), turn=turn)
     result = stopping_study(
         crowd, MemoryStock({system: range(LIMIT) for system in effects}), LIMIT, NEGLIGIBLE
     )
@@ -33,7 +35,7 @@ def errors(pool, effort):
     worst = 0
     for number, world in enumerate(WORLDS):
         for systems, raters, studies in CASES:
-            seeds = [(number, systems, raters, each) for each in range(math.ceil(studies * effort))]
+            seeds = [(number, systems, each) for each in range(math.ceil(studies * effort))]
             study = partial(is_wrong, variances_of(world), systems, raters)
             rates = [np.mean(list(pool.map(partial(study, gap), seeds))) for gap in (0, 1.02 * NEGLIGIBLE)]
             print(

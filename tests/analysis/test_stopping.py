@@ -135,3 +135,21 @@ def test_other_comparisons_of_such_a_study_carry_a_caution_and_a_mixed_rule_is_r
     assert "only the default test" in comparison(exported(2), test=analysis.Test.RANK_SUM)[1]
     with pytest.raises(InputError, match="one positive number"):
         comparison(exported(2).assign(stop_limit=[100, 200] * 60))
+
+
+def test_a_few_raters_cannot_end_a_study_early_however_clear_their_taste():
+    crowd = Crowd({"a": 0, "b": 2}, TYPICAL, 3, np.random.default_rng(0))
+
+    result = stopping_study(crowd, MemoryStock(dict.fromkeys("ab", range(200))), 150, 0.1)
+
+    assert len(crowd.rows) >= 300 and result.comparisons[0].significant and result.method.raters_fixed
+
+
+def test_a_system_with_a_few_items_does_not_hold_up_the_others():
+    crowd = Crowd({"a": -1, "b": 0, "reference": 1.5}, TYPICAL, 20, np.random.default_rng(0))
+    stock = MemoryStock({"a": range(600), "b": range(600), "reference": range(8)})
+
+    result = stopping_study(crowd, stock, 600, 0.1)
+
+    assert result.order.endswith("b ≻ a") and len(crowd.rows) < 400
+    assert all(pair.p is not None for pair in result.comparisons)

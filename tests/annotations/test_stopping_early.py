@@ -84,6 +84,15 @@ def test_when_items_run_out_tasks_are_rated_again_by_others_up_to_the_maximum(tm
     assert study_status(study).stopping.undecided == 1
 
 
+def test_two_raters_reach_the_limit_though_they_cannot_give_third_ratings(tmp_path):
+    qualities = {"a": 2.5, "b": 3.5}
+    early_study(tmp_path, qualities, stop_early={"ratings_per_system": 60})
+
+    study = rate_until_stopped(by_quality(qualities), raters=2)
+
+    assert min(ratings_by_system().values()) >= 60 and study_status(study).stopping.different == 1
+
+
 def test_excluding_raters_after_the_end_takes_the_decision_again(tmp_path):
     qualities = {"a": 2.5, "b": 3.5}
     early_study(tmp_path, qualities)

@@ -66,6 +66,8 @@ class Crowd:
     careless: float = 0
     stops: object = lambda passed, failed: False
     trusts: object = lambda passed, failed: False
+    turn: int = 0
+    """If set, raters come one after another, and each leaves after so many tasks."""
     rows: list = field(default_factory=list)
     paid: int = 0
     assignments: int = 0
@@ -87,14 +89,14 @@ class Crowd:
         """Pay raters for a task until one meets its controls."""
         while True:
             able = [rater for rater in self.pool if rater not in self.did[task]]
-            rater = able[self.random.integers(len(able))] if able else self._recruit()
+            rater = able[0 if self.turn else self.random.integers(len(able))] if able else self._recruit()
             self.did[task].add(rater)
             record = self.record[rater]
             self.paid += len(items) + (1 if self.trusts(*record) else CONTROLS)
             self.assignments += 1
             passed = not self.careless or self.random.random() < PASS_RATES[self.is_careless[rater]]
             record[not passed] += 1
-            if self.stops(*record):
+            if self.stops(*record) or sum(record) == self.turn:
                 self.pool.remove(rater)
                 self._recruit()
             if passed:
@@ -105,7 +107,7 @@ class Crowd:
                 return
 
     def _recruit(self):
-        self.pool.append(max(*self.pool, *self.record) + 1)
+        self.pool.append(max([*self.pool, *self.record]) + 1)
         return self.pool[-1]
 
     def _score(self, rater, system, source):

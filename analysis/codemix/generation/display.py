@@ -55,12 +55,13 @@ def detokenized(words: Words, pair: Pair, languages: Sequence[str]) -> Words:
 def _punctuated(words: list[Word]) -> Iterator[Word]:
     """The two sentences place and spell their marks differently, so a mixture can have strays."""
     quotes = [at for at, word in enumerate(words) if word.text in _QUOTES]
+    inches = [at for at in quotes if len(quotes) == 1 and at and words[at - 1].text[-1].isdigit()]
     paired = dict(zip(quotes, "“”" * (len(quotes) // 2), strict=False))
     begun = False
     for at, (word, following) in enumerate(
         zip(words, [*(each.text for each in words[1:]), "."], strict=True)
     ):
-        if word.text in _QUOTES:
+        if word.text in _QUOTES and at not in inches:
             yield from [word._replace(text=paired[at])] if at in paired else []
         elif word.text not in _PAUSES or (begun and following not in (*_PAUSES, ".", "?", "!")):
             yield word

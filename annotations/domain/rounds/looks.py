@@ -2,11 +2,9 @@
 
 import copy
 from collections.abc import Iterator
-from datetime import datetime
 from typing import TYPE_CHECKING
 
-from django.db.models import Count
-from django.utils import timezone
+from django.db.models import Count, Max
 
 from annotations.domain.export import ratings_frame
 from annotations.domain.locking import locked
@@ -34,25 +32,23 @@ def studies_due_a_look() -> Iterator[Study]:
 def look(study: Study) -> None:
     """Safe to run at any time: it tests only when the rule allows a look."""
     with locked(study):
-        moment, changes = timezone.now(), study.changes
-    if (
-        not is_running(study)
-        and _valid_by(study, datetime.fromisoformat(study.rounds["looked_at"])) == study.rounds["valid"]
-    ):
+        # Not a time: a marketplace's work is stored long after it was handed in.
+        newest, changes = Rating.objects.aggregate(newest=Max("pk", default=0))["newest"], study.changes
+    if not is_running(study) and _valid_up_to(study, study.rounds["last_rating"]) == study.rounds["valid"]:
         with locked(study):  # The decision stands. Work that came later is kept, but not tested.
             study.rounds = study.rounds | {"seen": changes}
         return
-    valid = _valid_by(study, moment)
+    valid = _valid_up_to(study, newest)
     with locked(study), allocating(study) as (rounds, stock):
         done = rounds.finished_rounds(valid, stock)
-    comparisons = [] if done is None else _comparisons(study, done, moment)
+    comparisons = [] if done is None else _comparisons(study, done, newest)
     with locked(study):
         places = study.place_count
         with allocating(study) as (rounds, stock):
             if done is not None:
                 rounds.decide(done, comparisons, valid, stock)
                 study.rounds = study.rounds | {
-                    "looked_at": moment.isoformat(),
+                    "last_rating": newest,
                     "valid": valid,
                     **_tally(comparisons),
                 }
@@ -65,20 +61,20 @@ def look(study: Study) -> None:
             )  # The marketplace follows.
 
 
-def _valid_by(study: Study, moment: datetime) -> dict[str, int]:
-    assignments = study.assignments.filter(status=Assignment.Status.VALID, submitted_at__lte=moment)
-    ratings = Rating.objects.filter(assignment__in=assignments, item__control="")
+def _valid_up_to(study: Study, newest: int) -> dict[str, int]:
+    assignments = study.assignments.filter(status=Assignment.Status.VALID)
+    ratings = Rating.objects.filter(assignment__in=assignments, item__control="", pk__lte=newest)
     return dict(ratings.values_list("item__system").annotate(Count("pk")))
 
 
-def _comparisons(study: Study, done: dict[str, int], moment: datetime) -> list["Comparison"]:
+def _comparisons(study: Study, done: dict[str, int], newest: int) -> list["Comparison"]:
     """The verdicts that the report will show once this look is recorded: both read the same table."""
     from analysis.pipeline import rank_systems
     from analysis.reading import ratings_from_table
 
     looked = copy.copy(study)
     allocation = study.rounds["allocation"] | {"done": done}
-    looked.rounds = study.rounds | {"allocation": allocation, "looked_at": moment.isoformat()}
+    looked.rounds = study.rounds | {"allocation": allocation, "last_rating": newest}
     ratings = ratings_from_table(ratings_frame(looked), name=f"study {study.slug}")
     deciding = {question.name for question in study.definition.deciding_questions}
     results = (rank_systems(ratings, question) for question in ratings.questions if question.name in deciding)

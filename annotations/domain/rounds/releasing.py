@@ -1,5 +1,6 @@
 """Putting tasks on offer. `Study.rounds` holds the allocation's state, and the worker's notes."""
 
+import copy
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -10,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from annotations.design.tasks import Design
 from annotations.domain import jobs
+from annotations.domain.locking import locked
 from annotations.domain.rounds.stock import StoredStock
-from annotations.models import Assignment, Rater, Study
+from annotations.models import Assignment, Rater, Study, Task
 
 if TYPE_CHECKING:
     from analysis.stopping.rounds import Rounds
@@ -46,7 +48,9 @@ def begin(study: Study, design: Design) -> None:
 @contextmanager
 def allocating(study: Study, rater: Rater | None = None) -> Iterator[tuple["Rounds", StoredStock]]:
     """The allocation of a locked study. What the block changes in it is kept."""
-    rounds, stock = allocation_of(study), StoredStock(study, rater)
+    from analysis.stopping.rounds import Rounds
+
+    rounds, stock = Rounds(**study.rounds["allocation"]), StoredStock(study, rater)
     withheld = _withheld(study, stock)
     rounds.released = dict(Counter(rounds.released) - withheld)
     yield rounds, stock
@@ -58,19 +62,29 @@ def allocating(study: Study, rater: Rater | None = None) -> Iterator[tuple["Roun
     }
 
 
-def allocation_of(study: Study) -> "Rounds":
-    from analysis.stopping.rounds import Rounds
-
-    return Rounds(**study.rounds["allocation"])
-
-
 def _withheld(study: Study, stock: StoredStock) -> Counter[str]:
-    """The ratings that flagged tasks will not get, which other tasks have to make up for."""
+    """Released ratings to make up for: those of flagged tasks, and places that this rater cannot take."""
     missing: Counter[str] = Counter()
     for task, systems in stock.systems_of(study.tasks.filter(flagged=True)):
         short = task.wanted - task.assignments.filter(status=Assignment.Status.VALID).count()
         missing.update({system: short * items for system, items in systems.items()})
+    for task, systems in stock.systems_of(study.tasks.filter(free__gt=0) if stock.rater else ()):
+        missing.update({system: task.free * items for system, items in systems.items()})
     return missing
+
+
+def give_up_on(study: Study, task: Task) -> None:
+    """Withdraw the free places of a task that a marketplace cannot fill, so that the round can end."""
+    with locked(study), allocating(study) as (rounds, stock):
+        task.refresh_from_db()
+        for _, systems in stock.systems_of([task]):
+            rounds.released = dict(
+                Counter(rounds.released) - Counter({s: n * task.free for s, n in systems.items()})
+            )
+        Task.objects.filter(pk=task.pk).update(wanted=task.wanted - task.free, free=0)
+        study.place_count -= task.free
+        study.changes += 1
+        study.rounds = study.rounds | {"given_up": [*study.rounds.get("given_up", ()), task.number]}
 
 
 def fill_round(study: Study, rounds: "Rounds", stock: StoredStock, valid: Mapping[str, int]) -> None:
@@ -92,7 +106,8 @@ def can_release_for(study: Study, rater: Rater | None) -> bool:
     """Whether a rater who finds no task can have one of the next round."""
     if not is_running(study) or study.rating_count >= study.rounds["stall"]:
         return False
-    return any(map(StoredStock(study, rater).has_more, allocation_of(study).below_limit()))
+    with allocating(copy.copy(study), rater) as (rounds, stock):
+        return any(map(stock.has_more, rounds.below_limit()))
 
 
 def release_for(study: Study, rater: Rater) -> bool:

@@ -76,6 +76,7 @@ class StoredStock:
         """The least rated first, and of those the latest, which hold the fewest settled systems."""
         most, last = self.study.definition.task.ratings, self.last_tasks.get(system, 0)
         tasks = self.study.task_rows.filter(wanted__lt=most, flagged=False, number__lte=last)
+        tasks = tasks.exclude(number__in=self.study.rounds.get("given_up", ()))
         if self.rater:
             tasks = tasks.exclude(
                 pk__in=self.rater.assignments.filter(submitted_at__isnull=False).values("task")

@@ -2,8 +2,9 @@
 
 from annotations.domain.campaigns import make_offer, sync
 from annotations.models import Study
-from tests.support.crowd import PAY, do_sitting, publish, work_on_hits
+from tests.support.crowd import PAY, do_sitting, hit_page, publish, work_on_hits
 from tests.support.stopping import by_quality, early_study, run_worker
+from tests.support.studies import NONSENSE, careless
 
 QUALITIES = {"a": 2.8, "b": 3.3}
 
@@ -29,6 +30,29 @@ def test_on_mturk(tmp_path, mturk):
     assert study.rounds["different"] == 1 and study.valid_count < 100
     assert study.campaign.paid == 30 * study.submitted_count
     assert not work_on_hits(mturk, "LATE", answer)
+
+
+def test_a_hit_that_cannot_be_extended_does_not_hold_up_its_round(tmp_path, mturk):
+    qualities = {"a": 1.5, "b": 4}
+    study = early_study(tmp_path, qualities, sources=100, pay=PAY, controls=[NONSENSE])
+    publish(study, "mturk")
+    hit = study.campaign.hits.get(bought=3).remote_id
+    for number in range(9):
+        assignment = mturk.accept(f"BAD{number}", hit)
+        mturk.submit(
+            assignment, hit_page(mturk, hit).filled(by_quality(qualities) if number < 2 else careless)
+        )
+        sync(study)
+
+    while is_open():
+        assert [
+            each
+            for worker in range(6)
+            for each in work_on_hits(mturk, f"W{worker}", by_quality(qualities, worker), most=1)
+        ]
+        sync(study)
+
+    assert Study.objects.get().rounds["different"] == 1
 
 
 def test_on_prolific(tmp_path, prolific):
