@@ -83,9 +83,10 @@ def test_everyones_text_stays_text(tmp_path, owner, site, run_jobs):
         "decisions/",
         "design/questions//",
     } <= crawled.keys()
-    pages += [
-        page.decode() for shape, (page, _) in crawled.items() if not shape.endswith((".zip", ".yaml", ".csv"))
-    ]
+    data = site.get("/studies/study/raters/r0001/data.json")
+    assert (data["Content-Type"], data["Content-Disposition"][:10]) == ("application/json", "attachment")
+    files = (".zip", ".yaml", ".csv", ".json")
+    pages += [page.decode() for shape, (page, _) in crawled.items() if not shape.endswith(files)]
     for page in [*pages, site.get("/").text]:
         assert not html.fromstring(page).xpath("//x-evil | //script[not(@src)]")
     assert "evil()" in html.fromstring(crawled["results/"][0]).text_content()

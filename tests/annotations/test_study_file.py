@@ -105,11 +105,14 @@ def test_a_written_file_reads_back_the_same(tmp_path):
         instructions="No\n\n  - yes: 007 # हिन्दी",
         consent="null",
         pay={"reward": "0.10"},
-        stop_early={"negligible": 0.1},
+        checking={"trust_after": 2},
         practice=[{"text": ["a", "b"], "feedback": "off"}],
     )
 
-    for definition in (read(path.read_text(encoding="utf-8")), *map(starter_definition, STARTERS)):
+    full = read(path.read_text(encoding="utf-8"))
+    stopping = read(write_study(tmp_path, stop_early={"negligible": 0.1}).read_text(encoding="utf-8"))
+
+    for definition in (full, stopping, *map(starter_definition, STARTERS)):
         assert read(write_study_file(definition)) == definition
 
 

@@ -110,6 +110,6 @@ def test_the_worker_collects_and_pays_unasked_even_when_killed_while_paying(tmp_
             wait_for(lambda: api.get("studies/study/campaign/").json()["paid"] == "0.60", 180)
             assert api.get("studies/study/").json()["state"] == "complete"
 
-    assert mturk.requests.count("ApproveAssignment") == 2 and "The worker stopped" in evalsite.log
+    assert mturk.requests.count("ApproveAssignment") == 2 and "evalsite.worker stopped" in evalsite.log
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert b"AWORKERID" in stored and b"dummy-secret-key" not in stored and b"dummy-key-id" not in stored
