@@ -23,7 +23,7 @@ test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # What depends most on the database and the broker, again on PostgreSQL and Redis.
-ON_POSTGRES ?= $(patsubst %,tests/annotations/test_%.py,assignments controls export hoarding jobs outages running_study privacy)
+ON_POSTGRES ?= $(patsubst %,tests/annotations/test_%.py,assignments controls export hoarding jobs outages running_study privacy stopping_early)
 
 test-postgres: install
 	$(BIN)/python -m tests.on_services --numprocesses 2 --dist loadfile $(ON_POSTGRES)

@@ -1,6 +1,10 @@
-"""Evalsite, as plain `evalsite serve`, with its worker analysing while the raters work."""
+"""Evalsite, as plain `evalsite serve`, with its worker analysing while the raters work.
+
+With BETWEEN_ANALYSES=1, a nearly done study is measured while the worker rests.
+"""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -61,7 +65,8 @@ class Evalsite(Tool):
 
     def before_measuring(self) -> None:
         # Otherwise the worker's rest after one analysis could last the whole measurement.
-        self._in_database("make-analysis-due")
+        if not os.environ.get("BETWEEN_ANALYSES"):
+            self._in_database("make-analysis-due")
 
     def stored_tasks(self) -> int:
         return int(self._in_database("count"))
