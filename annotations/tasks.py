@@ -1,9 +1,10 @@
 """The Celery tasks, which are domain functions under the names that messages use."""
 
-from annotations.domain import work
-from evalsite.celery import app
+from celery import shared_task
 
-run_job = app.task(work.run_job, name="annotations.tasks.run_job")
-run_scoring_job = app.task(work.run_scoring_job, name="annotations.tasks.run_scoring_job")
-tick = app.task(work.tick, name="annotations.tasks.tick")
-tidy = app.task(work.tidy, name="annotations.tasks.tidy")
+from annotations.domain import work
+
+run_job = shared_task(work.run_job, name="annotations.tasks.run_job")
+run_scoring_job = shared_task(work.run_scoring_job, name="annotations.tasks.run_scoring_job")
+tick = shared_task(work.tick, name="annotations.tasks.tick")
+tidy = shared_task(work.tidy, name="annotations.tasks.tidy")

@@ -42,7 +42,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "annotations.views.request_log.log_requests",
+    "evalsite.request_log.log_requests",
     "annotations.views.headers.safe_headers",
     "annotations.views.request_size.limit_size",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -99,6 +99,11 @@ else:
     # A request must not wait for Redis: its job is in the database, and is sent again.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
 
+MARKETS = {
+    "prolific": "annotations.markets.prolific.Prolific",
+    "panel": "annotations.markets.panel.Panel",
+    "mturk": "annotations.markets.mturk.MTurk",
+}
 PAYERS = os.environ.get("EVALSITE_PAYERS", "").replace(",", " ").split()
 SCORING_MODELS = [name.strip() for name in os.environ.get("EVALSITE_MODELS", "").split(",") if name.strip()]
 
@@ -150,6 +155,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "annotations": {"level": log_level()},
+        "evalsite": {"level": log_level()},
         # Refused requests are normal, and so is a short queue under load.
         "django": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},

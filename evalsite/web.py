@@ -1,4 +1,4 @@
-"""One web process. `serve` is the first, and starts the others on its socket."""
+"""One web process. `serve` is the first, and starts the others on its port."""
 
 import socket
 import sys
@@ -55,7 +55,7 @@ def web_server(listener: socket.socket, allowed_host: str) -> Callable[[], None]
     settings.ALLOWED_HOSTS.append(allowed_host)
     options: dict[str, Any] = {
         "sockets": [listener],
-        "_dispatcher": _Lanes(),
+        "threads": 0,  # The lanes have their own.
         # Behind https there is a proxy or a tunnel, which speaks plain http to this server.
         "url_scheme": "https" if settings.PUBLIC_URL.startswith("https:") else "http",
         "clear_untrusted_proxy_headers": False,  # The application decides which to believe.
@@ -64,7 +64,9 @@ def web_server(listener: socket.socket, allowed_host: str) -> Callable[[], None]
         "asyncore_use_poll": True,
         "max_request_body_size": settings.MOST_UPLOAD_BYTES,
     }
-    return create_server(application, **options).run
+    server = create_server(application, **options)
+    server.task_dispatcher = _Lanes()
+    return server.run
 
 
 if __name__ == "__main__":

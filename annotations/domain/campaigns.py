@@ -21,11 +21,10 @@ from annotations.domain.accounts import first_user
 from annotations.domain.browse import campaign_of
 from annotations.domain.errors import Conflict, Forbidden
 from annotations.domain.locking import locked
+from annotations.domain.marketplace import Marketplace, market_of, markets
 from annotations.domain.money import cents, money
 from annotations.domain.payments import pay_what_is_due
 from annotations.domain.studies import require_opened
-from annotations.markets import MARKETS, market_of
-from annotations.markets.base import Marketplace
 from annotations.models import Campaign, Study, Submission
 
 logger = logging.getLogger(__name__)
@@ -77,7 +76,7 @@ class Offer:
 
     @property
     def notice(self) -> str:
-        return MARKETS[self.market].notice
+        return markets()[self.market].notice
 
     def lines(self) -> list[tuple[str, str]]:
         """The terms in words, for the terminal and the site."""
@@ -102,13 +101,13 @@ class Offer:
 
 
 def _destination(market: str, production: bool) -> str:
-    return MARKETS[market].label + ("" if production else "'s sandbox")
+    return markets()[market].label + ("" if production else "'s sandbox")
 
 
 def require_payer(user: User, market: str) -> None:
     """The credentials are the installation's, so sharing a study does not hand over its owner's wallet."""
     payers = settings.PAYERS or [first_user().username]
-    if MARKETS[market].uses_credentials and user.username.casefold() not in map(str.casefold, payers):
+    if markets()[market].uses_credentials and user.username.casefold() not in map(str.casefold, payers):
         raise Forbidden(
             "Your account may not spend this site's money. Whoever runs it can add you to EVALSITE_PAYERS."
         )
@@ -117,7 +116,7 @@ def require_payer(user: User, market: str) -> None:
 def make_offer(study: Study, market: str, *, production: bool = False) -> Offer:
     """Ask the marketplace what the study costs, and refuse now whatever would fail later."""
     require_opened(study)
-    production = production or market != "mturk"
+    production = production or not markets()[market].has_sandbox
     campaign = (
         study.campaign
         if study.market
@@ -128,7 +127,7 @@ def make_offer(study: Study, market: str, *, production: bool = False) -> Offer:
         raise Conflict(f"The study is published at {where}. Copy it to publish elsewhere.")
     if not study.market and study.state != "open":
         raise Conflict(f"The study is {study.state}, so it needs no raters.")
-    price, pay = MARKETS[market](campaign).price(), study.definition.pay
+    price, pay = markets()[market](campaign).price(), study.definition.pay
     reward = cents(pay.reward) * price.tasks_per_place
     minutes = price.minutes or study.definition.task.expected_minutes
     cap = (
@@ -178,9 +177,8 @@ def accept_offer(study: Study, offer: Offer, acceptance: str, author_id: int | N
             name: getattr(offer, name)
             for name in ("production", "currency", "reward", "place_cost", "cap", "minutes")
         }
-        terms["sitting_tasks"] = (
-            study.definition.pay.tasks_per_sitting if offer.market == "panel" else offer.tasks_per_place
-        )
+        by_task = markets()[offer.market].pays_by_task
+        terms["sitting_tasks"] = study.definition.pay.tasks_per_sitting if by_task else offer.tasks_per_place
         study.campaign, _ = Campaign.objects.update_or_create(
             study=study, defaults={"cap": offer.cap, "settled": False}, create_defaults=terms
         )
@@ -196,7 +194,9 @@ def accept_offer(study: Study, offer: Offer, acceptance: str, author_id: int | N
 def studies_to_sync() -> Iterator[Study]:
     due = Q(synced_at=None) | Q(synced_at__lte=timezone.now() - SYNC_EVERY)
     for campaign in Campaign.objects.filter(due, restored=False).select_related("study"):
-        if not campaign.settled or campaign.study.state == "open" or ledger.open_entries(campaign).exists():
+        # A sync that was under way when another became due may have marked it settled since.
+        at_rest = campaign.settled and campaign.synced_at and campaign.study.state != "open"
+        if not at_rest or ledger.open_entries(campaign).exists():
             yield campaign.study
 
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from functools import cache
 from typing import Any
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
@@ -61,14 +62,22 @@ def enqueue(
     return job
 
 
+@cache
+def _sender() -> Any:
+    """Sending a message needs only the broker's settings, and none of the tasks."""
+    from celery import Celery
+
+    sender = Celery(set_as_current=False)
+    sender.config_from_object("django.conf:settings", namespace="CELERY")
+    return sender
+
+
 def _send(job_id: int) -> None:
     from kombu.exceptions import KombuError
 
-    from evalsite.celery import app
-
     for queue in Job.objects.filter(pk=job_id).values_list("queue", flat=True):
         try:
-            app.send_task(TASKS[queue], [job_id], queue=queue, ignore_result=True)
+            _sender().send_task(TASKS[queue], [job_id], queue=queue, ignore_result=True, retry=False)
         except (KombuError, OSError) as error:
             logger.warning("Job %s will be sent again, as the broker is out (%s)", job_id, error)
 

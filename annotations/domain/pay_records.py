@@ -10,9 +10,9 @@ from pathlib import Path
 from django.db.models import Count, Q
 
 from annotations.domain import ledger
+from annotations.domain.marketplace import market_of
 from annotations.domain.money import amount, cents
 from annotations.domain.submissions import is_erased
-from annotations.markets import market_of
 from annotations.models import Entry, Study, Submission
 
 Status = Submission.Status

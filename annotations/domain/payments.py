@@ -10,11 +10,10 @@ from analysis.errors import InputError
 from annotations.domain import ledger
 from annotations.domain.errors import Conflict
 from annotations.domain.ledger import State, booking
+from annotations.domain.marketplace import TIMED_OUT, Marketplace, market_of
 from annotations.domain.money import cents
 from annotations.domain.review import Grounds
 from annotations.domain.submissions import is_erased, verdict_key
-from annotations.markets import market_of
-from annotations.markets.base import TIMED_OUT, Marketplace
 from annotations.models import Assignment, Entry, Study, Submission
 
 Status = Submission.Status

@@ -3,6 +3,7 @@
 from django.utils import timezone
 
 from annotations.domain import ledger
+from annotations.domain.marketplace import markets
 from annotations.domain.submissions import handed_in
 from annotations.models import Assignment, Campaign, Entry, Rater, Study, Submission
 
@@ -21,8 +22,7 @@ def has_room(study: Study, sitting: Submission) -> bool:
 
 
 def _pays_by_task(study: Study) -> bool:
-    """A panel sells no places, so each task that is handed out counts against the cap by itself."""
-    return study.market == "panel"
+    return bool(study.market) and markets()[study.market].pays_by_task
 
 
 def affordable(campaign: Campaign) -> bool:

@@ -22,6 +22,8 @@ from annotations.domain.export import export_ratings
 from annotations.domain.files import keep_content, remove_unused_files
 from annotations.domain.health import note_worker_alive
 from annotations.domain.jobs import Progress
+from annotations.domain.marketplace import make_sync_due
+from annotations.domain.opening import add_items, open_study, remove_abandoned_imports
 from annotations.domain.privacy.bundle import write_publishable
 from annotations.domain.privacy.erasing import erase_rater, finish_erasures
 from annotations.domain.results import refresh_results, studies_needing_results
@@ -29,14 +31,8 @@ from annotations.domain.rounds.looks import look, studies_due_a_look
 from annotations.domain.scoring.allowed import locate_models
 from annotations.domain.scoring.computing import remove_old_scores
 from annotations.domain.scoring.filling import fill_scores
-from annotations.domain.studies import (
-    add_items,
-    open_study,
-    remove_abandoned_imports,
-    require_draft,
-    require_opened,
-)
-from annotations.models import Campaign, Job, Rater, Study
+from annotations.domain.studies import require_draft, require_opened
+from annotations.models import Job, Rater, Study
 
 PUBLISHABLE = "zip"
 EXPORT_FORMATS = ("csv", "xlsx", "jsonl", PUBLISHABLE)
@@ -92,7 +88,7 @@ def request_erasure(study: Study, rater: Rater, *, paid: bool) -> None:
 
 def request_sync(study: Study) -> None:
     """Have the worker go to the marketplace now, and not at its next turn."""
-    Campaign.objects.filter(study=study).update(settled=False, synced_at=None)
+    make_sync_due(study)
     jobs.enqueue(study, "sync")
 
 

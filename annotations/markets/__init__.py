@@ -1,15 +1,11 @@
-"""Where raters come from: one module for each marketplace, behind `base.Marketplace`."""
-
-from annotations.domain.browse import campaign_of
-from annotations.markets.base import Marketplace
-from annotations.markets.mturk import MTurk
-from annotations.markets.panel import Panel
-from annotations.markets.prolific import Prolific
-from annotations.models import Study
-
-MARKETS: dict[str, type[Marketplace]] = {"prolific": Prolific, "panel": Panel, "mturk": MTurk}
+"""Where raters come from: one module for each marketplace, behind `domain.marketplace.Marketplace`."""
 
 
-def market_of(study: Study) -> Marketplace:
-    campaign = campaign_of(study)
-    return MARKETS[study.market](campaign)
+def __getattr__(name):  # TEMPORARY
+    from annotations.domain import marketplace
+
+    if name == "MARKETS":
+        return marketplace.markets()
+    if name == "market_of":
+        return marketplace.market_of
+    raise AttributeError(name)

@@ -13,13 +13,13 @@ from django.utils import timezone
 from analysis.errors import InputError
 from annotations.domain.assignments import layout_for, store_from_outside
 from annotations.domain.ledger import LISTING, Action, OverCap, Result, booking, record_found
+from annotations.domain.marketplace import Marketplace, Price
 from annotations.domain.money import amount, cents
 from annotations.domain.rounds.releasing import give_up_on
 from annotations.domain.standing import may_work
 from annotations.domain.studies import definition_at
 from annotations.domain.submissions import rater_with_id, submission_with_id
 from annotations.markets import mturk_documents as documents
-from annotations.markets.base import Marketplace, Price
 from annotations.markets.mturk_answers import as_shown
 from annotations.markets.mturk_client import CLOSED, MTurkClient
 from annotations.markets.mturk_requests import LIFETIME, MTurkRequests
@@ -49,6 +49,7 @@ class MTurk(Marketplace):
     label = "MTurk"
     notice = CLOSED
     rejection_frees_money = True
+    has_sandbox = True
 
     @cached_property
     def requests(self) -> MTurkRequests:

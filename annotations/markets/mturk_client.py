@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotations.domain.ledger import Refused, Unanswered
-from annotations.markets.base import Throttled, patiently
+from annotations.markets.patience import Throttled, patiently
 
 PRODUCTION = "https://mturk-requester.us-east-1.amazonaws.com"
 SANDBOX = "https://mturk-requester-sandbox.us-east-1.amazonaws.com"

@@ -11,12 +11,12 @@ from analysis.errors import InputError
 from annotations.domain.addresses import rater_link
 from annotations.domain.errors import Conflict, NotFound
 from annotations.domain.ledger import Action, OverCap, Result, booking
+from annotations.domain.marketplace import Exit, Marketplace, Price
 from annotations.domain.money import cents
 from annotations.domain.offers import next_task
 from annotations.domain.rounds.releasing import can_release_for
 from annotations.domain.sittings import affordable
 from annotations.domain.submissions import handed_in, is_erased, rater_with_id, submission_with_id
-from annotations.markets.base import Exit, Marketplace, Price
 from annotations.markets.public_address import require_reachable
 from annotations.models import Submission
 
@@ -27,6 +27,7 @@ class Panel(Marketplace):
     label = "Another panel"
     notice = "Evalsite cannot check a panel's ids, and sends no money: pay from the payment sheet."
     uses_credentials = False
+    pays_by_task = True
 
     def actions(self) -> Mapping[str, Action]:
         return {"bonus": Action(lambda entry: {}, done=self.after_bonus)}

@@ -12,10 +12,10 @@ from django.utils import timezone
 from analysis.errors import InputError
 from annotations.domain.errors import NotFound
 from annotations.domain.ledger import Action, Refused, Result, Unanswered, booking, record_found
+from annotations.domain.marketplace import TIMED_OUT, Exit, Marketplace, Price
 from annotations.domain.money import cents
 from annotations.domain.submissions import erased_id, handed_in, rater_with_id, submission_with_id
 from annotations.markets import prolific_rules as rules
-from annotations.markets.base import TIMED_OUT, Exit, Marketplace, Price
 from annotations.markets.prolific_client import Absent, call, pages, setting
 from annotations.markets.prolific_places import SCREEN_OUT_SLOTS, ProlificPlaces
 from annotations.markets.prolific_requests import ProlificRequests, cost_of

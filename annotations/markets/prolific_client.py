@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from annotations.domain.ledger import Refused, Unanswered
-from annotations.markets.base import Throttled, patiently
+from annotations.markets.patience import Throttled, patiently
 
 if TYPE_CHECKING:
     import httpx

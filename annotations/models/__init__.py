@@ -11,8 +11,8 @@ from annotations.models.collection import (
     rater_name,
 )
 from annotations.models.money import Campaign, Entry, Hit, Submission
-from annotations.models.scores import ComputedScore, DroppedItem
-from annotations.models.studies import Item, Revision, Study, StudyFile, Task
+from annotations.models.scores import ComputedScore
+from annotations.models.studies import DroppedItem, Item, Revision, Study, StudyFile, Task
 from annotations.models.work import Job, Results
 
 __all__ = [

@@ -1,7 +1,6 @@
 """A study's design: its definition, files, items and tasks."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
@@ -9,9 +8,6 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotations.definition.study import StudyDefinition, stored_definition
-
-if TYPE_CHECKING:
-    from annotations.models.scores import DroppedItem
 
 
 class Study(models.Model):
@@ -161,6 +157,22 @@ class Item(models.Model):
             models.Index(fields=["study", "key"]),
             models.Index(fields=["study", "control", "number"]),
         ]
+
+
+class DroppedItem(models.Model):
+    """An item that its scores kept out of the tasks. The fields are those of `Item`."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="dropped_rows", db_index=False)
+    number = models.IntegerField()
+    key = models.CharField(max_length=300)
+    text = models.TextField()
+    system = models.TextField(blank=True)
+    source = models.TextField(blank=True)
+    scores = models.JSONField(default=dict)
+    reason = models.CharField(max_length=60)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_dropped_per_number")]
 
 
 class Task(models.Model):

@@ -79,11 +79,11 @@ def describe(status: "CampaignStatus") -> str:
 
 
 def _status(args: argparse.Namespace) -> None:
+    from annotations.domain.marketplace import markets
     from annotations.domain.pay_records import campaign_status
-    from annotations.markets import MARKETS
 
     status = campaign_status(args.study)
-    report(args, asdict(status), f"{MARKETS[status.market].notice}\n{describe(status)}")
+    report(args, asdict(status), f"{markets()[status.market].notice}\n{describe(status)}")
 
 
 def _sync(args: argparse.Namespace) -> None:

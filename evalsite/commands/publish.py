@@ -26,12 +26,12 @@ def run(args: argparse.Namespace) -> None:
     start_django()
     from annotations.api import shapes
     from annotations.domain.campaigns import accept_offer, make_offer
+    from annotations.domain.marketplace import markets
     from annotations.domain.studies import get_study
-    from annotations.markets import MARKETS
     from evalsite.commands.crowd import describe, sync_or_fail
 
     study, out = get_study(args.slug), sys.stderr if args.json else sys.stdout
-    print(MARKETS[args.to].notice, file=out)
+    print(markets()[args.to].notice, file=out)
     offer = make_offer(study, args.to, production=args.production)
     print("\n".join(f"  {label:16}{text}" for label, text in offer.lines()), file=out, flush=True)
     if not args.yes:

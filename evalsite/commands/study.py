@@ -66,7 +66,7 @@ def _show_scoring(share: float, doing: str) -> None:
 def _create(args: argparse.Namespace) -> None:
     from annotations.domain.accounts import get_user
     from annotations.domain.addresses import rater_link
-    from annotations.domain.studies import create_from_file
+    from annotations.domain.opening import create_from_file
 
     study, notes = create_from_file(args.file, get_user(args.owner) if args.owner else None, _show_scoring)
     notes += _scoring_advice(study)
@@ -143,8 +143,8 @@ def _bundle(args: argparse.Namespace) -> None:
 
 
 def _edit(args: argparse.Namespace) -> None:
+    from annotations.domain.editing import edit_from_file
     from annotations.domain.files import changed_files
-    from annotations.domain.studies import edit_from_file
 
     edit_from_file(args.study, args.file.read_bytes(), str(args.file), None, folder=args.file.parent)
     advice = "has changed, but items and controls stay as they were read. `study add` takes new rows."
@@ -157,7 +157,7 @@ def _edit(args: argparse.Namespace) -> None:
 def _add(args: argparse.Namespace) -> None:
     from annotations.domain.files import keep_file
     from annotations.domain.jobs import no_progress
-    from annotations.domain.studies import add_items
+    from annotations.domain.opening import add_items
 
     added = add_items(
         args.study,

@@ -11,7 +11,7 @@ from django.db import transaction
 from annotations.definition.checks import edited
 from annotations.definition.study_file import write_study_file
 from annotations.domain.drafts import STARTERS_FOLDER, starter_definition
-from annotations.domain.studies import create_from_file
+from annotations.domain.opening import create_from_file
 from annotations.models import Study
 from evalsite.demo.simulation import rate_by_simulation
 

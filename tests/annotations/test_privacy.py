@@ -11,11 +11,11 @@ from analysis.pipeline import analyze
 from analysis.reading import ratings_from_table
 from analysis.tables import read_table
 from annotations.domain import accounts, sharing, work
+from annotations.domain.opening import create_from_file
 from annotations.domain.pay_records import write_payment_sheet
 from annotations.domain.privacy.erasing import erase_rater, finish_erasures
 from annotations.domain.raters import invite_raters
 from annotations.domain.results import findings
-from annotations.domain.studies import create_from_file
 from annotations.models import Assignment, Job, Rating
 from tests.annotations.test_access import client_for, everything_stored
 from tests.support.crowd import PAY, arrive, publish

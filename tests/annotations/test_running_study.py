@@ -8,9 +8,11 @@ from analysis.errors import InputError
 from annotations.definition.checks import patched
 from annotations.domain import review
 from annotations.domain.drafts import copy_study, write_bundle
+from annotations.domain.editing import edit_study
 from annotations.domain.export import ratings_frame
 from annotations.domain.files import keep_file
-from annotations.domain.studies import add_items, create_from_file, delete_draft, edit_study, open_study
+from annotations.domain.opening import add_items, create_from_file, open_study
+from annotations.domain.studies import delete_draft
 from annotations.models import Assignment, Rater, Study
 from tests.support.raters import ScriptedRater
 from tests.support.studies import (

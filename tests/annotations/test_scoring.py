@@ -21,11 +21,12 @@ from analysis.reading import read_ratings
 from annotations.definition.checks import patched
 from annotations.domain import work
 from annotations.domain.drafts import copy_study
+from annotations.domain.editing import edit_study
 from annotations.domain.export import export_ratings, ratings_frame
 from annotations.domain.files import keep_file
+from annotations.domain.opening import add_items, create_from_file
 from annotations.domain.scoring import computing
 from annotations.domain.scoring.on_request import score_here
-from annotations.domain.studies import add_items, create_from_file, edit_study
 from annotations.models import ComputedScore, Job, Study
 from evalsite.cli import main
 from tests.support.raters import ScriptedRater

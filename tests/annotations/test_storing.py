@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from annotations.definition.checks import patched
-from annotations.domain import drafts, storing, studies, work
+from annotations.domain import drafts, editing, opening, storing, studies, work
 from annotations.domain.addresses import rater_link
 from annotations.domain.errors import Conflict, NotFound
 from annotations.domain.files import keep_file
@@ -45,7 +45,7 @@ def raising(error):
 
 def add(study, folder, sources=12, first=100):
     stored_as = keep_file(write_rows(folder / "more.csv", item_rows(sources, first=first)))
-    return studies.add_items(Study.objects.get(pk=study.pk), "more.csv", stored_as, None)
+    return opening.add_items(Study.objects.get(pk=study.pk), "more.csv", stored_as, None)
 
 
 def stored():
@@ -102,7 +102,7 @@ def test_an_addition_that_was_not_finished_leaves_nothing(tmp_path, midway, late
 
 def test_a_failure_in_the_last_transaction_leaves_nothing(tmp_path, monkeypatch):
     study = make_study(tmp_path)
-    monkeypatch.setattr(studies, "queue_missing_scores", lambda *_: raising(OSError)())
+    monkeypatch.setattr(opening, "queue_missing_scores", lambda *_: raising(OSError)())
 
     with pytest.raises(OSError):
         add(study, tmp_path)
@@ -131,7 +131,7 @@ def test_of_two_studies_with_one_name_the_later_to_finish_is_refused(tmp_path, m
 
 def test_more_ratings_asked_for_meanwhile_reach_the_new_tasks(tmp_path, midway):
     study = make_study(tmp_path)
-    midway(lambda: studies.edit_study(study, lambda old: patched(old, {"task": {"ratings": 3}}), None))
+    midway(lambda: editing.edit_study(study, lambda old: patched(old, {"task": {"ratings": 3}}), None))
 
     add(study, tmp_path)
 
@@ -143,10 +143,10 @@ def test_a_draft_that_is_edited_while_it_opens_stays_an_empty_draft(tmp_path, ow
     content = write_study(tmp_path, sources=12).read_bytes()
     study = drafts.draft_from_study_file(content, "study.yaml", owner, keep_slug=True)
     drafts.attach_file(study, "items.csv", keep_file(tmp_path / "items.csv"), "named")
-    midway(lambda: studies.edit_study(Study.objects.get(), lambda old: patched(old, {"seed": 7}), None))
+    midway(lambda: editing.edit_study(Study.objects.get(), lambda old: patched(old, {"seed": 7}), None))
 
     with pytest.raises(Conflict, match="edited"):
-        studies.open_study(study, None)
+        opening.open_study(study, None)
 
     assert (stored(), study.mode) == ((0, 0), "draft")
 

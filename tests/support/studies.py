@@ -87,7 +87,7 @@ def write_study(folder, *, rows=None, sources=4, nonsense=6, **definition):
 
 
 def make_study(folder, owner=None, **definition):
-    from annotations.domain.studies import create_from_file  # The rest of this module needs no Django.
+    from annotations.domain.opening import create_from_file  # The rest of this module needs no Django.
 
     return create_from_file(write_study(folder, **definition), owner)[0]
 

@@ -11,8 +11,7 @@ from annotations.domain.browse import campaign_of
 from annotations.domain.campaigns import HELD_AFTER_RESTORE, alone
 from annotations.domain.errors import Conflict
 from annotations.domain.ledger import FOUND, State, booking
-from annotations.markets import MARKETS, market_of
-from annotations.markets.base import TIMED_OUT, Marketplace
+from annotations.domain.marketplace import TIMED_OUT, Marketplace, market_of, markets
 from annotations.models import Campaign, Entry, Study, Submission
 
 # An entry's id is its token at the marketplace, so ids that were used after the backup must not come again.
@@ -21,7 +20,7 @@ IDS_TO_SKIP = 1_000_000
 
 def hold_campaigns(backed_up_at: datetime) -> list[str]:
     """Stop every campaign that can send money, and return their studies' slugs."""
-    paying = [name for name, market in MARKETS.items() if market.uses_credentials]
+    paying = [name for name, market in markets().items() if market.uses_credentials]
     campaigns = list(Campaign.objects.filter(study__market__in=paying).select_related("study").order_by("pk"))
     # With its age added, a second restore of the same backup starts elsewhere again.
     age = max(round((timezone.now() - backed_up_at).total_seconds()), 0)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from django.db.models import Count, Max, Min, Sum
 
 from annotations.definition.study import Control
+from annotations.domain.marketplace import markets
 from annotations.domain.money import cents, money
 from annotations.domain.rounds.summary import stopping_of
 from annotations.domain.scoring.summary import scoring_notes
 from annotations.domain.standing import describe_standing
-from annotations.markets import MARKETS
 from annotations.models import Study
 from annotations.questions.base import Question
 
@@ -124,14 +124,14 @@ def _raters(study: Study, table: "pd.DataFrame") -> Iterator[str]:
             invited_as="", market_id=""
         ),
         "personal links": present.exclude(invited_as=""),
-        MARKETS[study.market].label if study.market else "": present.exclude(market_id=""),
+        markets()[study.market].label if study.market else "": present.exclude(market_id=""),
     }
     yield f"Raters in the table: {table['rater'].nunique():,}, of {came.count():,} who started."
     yield from (
         f"Came by {route}: {count:,}." for route, raters in routes.items() if (count := raters.count())
     )
     yield f"Withdrew or were erased, with all their answers: {came.exclude(erasure='').count():,}."
-    if study.market in ("prolific", "mturk"):
+    if study.market and markets()[study.market].uses_credentials:
         wanted = getattr(definition, study.market).model_dump(exclude={"screen_out_reward", "keywords"})
         yield f"Asked of the marketplace: {', '.join(f'{name} {value}' for name, value in wanted.items())}."
     tasks = table.groupby("rater")["assignment"].nunique()
@@ -161,7 +161,7 @@ def _pay(study: Study, table: "pd.DataFrame") -> Iterator[str]:
         yield f"Submissions: {_tally(Counter(submissions.values_list('status', flat=True)))}."
         earned = submissions.aggregate(all=Sum("earned", default=0))["all"]
         yield f"Earned by raters, with bonuses and without fees: {money(earned, pay.currency)}."
-    if not (study.market and MARKETS[study.market].uses_credentials):
+    if not (study.market and markets()[study.market].uses_credentials):
         yield "Evalsite sent no money, so it has no record of what was paid."
     elif not study.campaign.production:
         yield "This was a sandbox, where no real money is paid."

@@ -12,11 +12,11 @@ from django.db.models import Q
 
 from annotations.domain import ledger, sittings
 from annotations.domain.locking import locked
+from annotations.domain.marketplace import market_of
 from annotations.domain.places import settle_all
 from annotations.domain.privacy import copies
 from annotations.domain.standing import recount
 from annotations.domain.submissions import erased_id, handed_in, is_erased
-from annotations.markets import market_of
 from annotations.models import Campaign, Entry, Rater, Rating, Study, Submission, new_secret
 
 Erasure, Status = Rater.Erasure, Submission.Status

@@ -6,6 +6,7 @@ from pathlib import Path
 from annotations.definition.checks import patched
 from annotations.definition.study import StudyDefinition
 from annotations.domain import work
+from annotations.domain.editing import apply_edit
 from annotations.domain.errors import Conflict
 from annotations.domain.jobs import Progress
 from annotations.domain.locking import locked
@@ -17,7 +18,7 @@ from annotations.domain.scoring.filling import (
     queue_scoring,
     scorer_of,
 )
-from annotations.domain.studies import apply_edit, require_opened
+from annotations.domain.studies import require_opened
 from annotations.models import Job, Study
 
 

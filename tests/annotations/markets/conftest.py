@@ -1,7 +1,7 @@
 import pytest
 
 from annotations.domain import ledger
-from annotations.markets import base
+from annotations.markets import patience
 from tests.fakes.mturk import FakeMTurk
 from tests.fakes.prolific import FakeProlific
 
@@ -9,7 +9,7 @@ from tests.fakes.prolific import FakeProlific
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
     monkeypatch.setattr(ledger, "SECONDS_BETWEEN_TRIES", 0)
-    monkeypatch.setattr(base.time, "sleep", lambda seconds: None)
+    monkeypatch.setattr(patience.time, "sleep", lambda seconds: None)
 
 
 @pytest.fixture

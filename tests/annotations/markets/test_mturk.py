@@ -10,10 +10,12 @@ from analysis.errors import InputError
 from annotations.definition.checks import patched
 from annotations.domain import payments, review
 from annotations.domain.campaigns import make_offer, studies_to_sync, sync
+from annotations.domain.editing import edit_study
 from annotations.domain.export import RatingsTable, ratings_frame
 from annotations.domain.files import keep_file
+from annotations.domain.opening import add_items
 from annotations.domain.pay_records import campaign_status
-from annotations.domain.studies import add_items, edit_study, set_mode
+from annotations.domain.studies import set_mode
 from annotations.markets.mturk_client import MTurkClient
 from annotations.models import Assignment, Campaign, Entry, Rater, Rating, Study, Submission
 from tests.support.crowd import PAY, hit_page, publish, work_on_hits

@@ -1,0 +1,88 @@
+"""Changing a study's definition, and bringing what is stored into line with it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from django.db.models import F
+
+from annotations.definition.checks import edited
+from annotations.definition.edits import check_edit, check_published_edit
+from annotations.definition.errors import DefinitionError
+from annotations.definition.study import StudyDefinition
+from annotations.definition.study_file import read_study_file
+from annotations.domain import jobs
+from annotations.domain.controls import change_expectation
+from annotations.domain.files import (
+    SAMPLE_ROWS,
+)
+from annotations.domain.ledger import withdraw_listing
+from annotations.domain.locking import locked
+from annotations.domain.places import settle_all
+from annotations.domain.scoring.allowed import named_by_operator
+from annotations.domain.scoring.filling import follow_edit
+from annotations.domain.storing import record_revision
+from annotations.domain.studies import slug_taken
+from annotations.models import Assignment, Study
+
+
+def edit_study(
+    study: Study, change: Callable[[StudyDefinition], StudyDefinition], author_id: int | None
+) -> None:
+    """Replace the definition. A study that has opened takes only edits that keep its ratings' meaning."""
+    with locked(study):
+        source = study.definition.items.source
+        apply_edit(study, change(study.definition), author_id)
+    if study.definition.items.source != source:
+        # A preview needs whole sources, so the rows that it uses have to be chosen again.
+        for file in study.files.filter(name__in=study.definition.items.file, rows__gt=SAMPLE_ROWS):
+            jobs.enqueue(study, "upload", author_id, name=file.name, stored_as=file.stored_as, use="named")
+
+
+def edit_from_file(
+    study: Study, content: bytes, name: str, author_id: int | None, *, folder: Path | None = None
+) -> None:
+    """Apply an edited study file. The study keeps its slug and, once open, the items added since.
+
+    Only the command line gives the file's `folder`, and so only it can name a model there.
+    """
+    new = read_study_file(content, name)
+
+    def change(old: StudyDefinition) -> StudyDefinition:
+        if folder:
+            added = [model for model in new.scoring.model if model not in old.scoring.model]
+            study.trusted_models |= named_by_operator(added, folder)
+        behind = study.mode != Study.Mode.DRAFT and new.items.file == old.items.file[: len(new.items.file)]
+        items = new.items.model_dump() | {"file": old.items.file if behind else new.items.file}
+        return edited(new, {"slug": old.slug, "items": items})
+
+    try:
+        edit_study(study, change, author_id)
+    except DefinitionError as error:
+        raise DefinitionError(error.problems, lambda _: f"{name}: ") from None
+
+
+def apply_edit(study: Study, new: StudyDefinition, author_id: int | None) -> None:
+    """`edit_study` for a study that is already locked."""
+    old = study.definition
+    if new.model_dump_json() == old.model_dump_json():
+        return
+    if study.mode == Study.Mode.DRAFT:
+        if Study.objects.filter(slug=new.slug).exclude(pk=study.pk).exists():
+            raise slug_taken()
+        study.slug, study.definition_json = new.slug, new.model_dump_json()
+        study.changes += 1
+        return
+    check_edit(old, new)
+    if study.market:
+        check_published_edit(old, new, study.market, listed=not withdraw_listing(study.campaign))
+    study.definition_json = new.model_dump_json()
+    record_revision(study, author_id)
+    if new.scoring != old.scoring:
+        follow_edit(study, old.scoring, author_id)
+    for before, after in zip(old.controls, new.controls, strict=True):
+        if before.expect != after.expect:
+            change_expectation(study, before, after)
+    if more := new.task.ratings - old.task.ratings:
+        study.place_count += more * study.tasks.update(wanted=F("wanted") + more)
+        study.tasks.filter(flagged=False).update(free=F("free") + more)
+        settle_all(study, study.assignments.filter(status=Assignment.Status.SURPLUS))
