@@ -59,6 +59,29 @@ class Items(Section):
     source: Line | None = Field(None, title="Source", description="The input that several texts share.")
     id: Line | None = Field(None, title="Item id", description="Without one, items are numbered.")
     context: OneOrMore = Field([], max_length=20, title="Also show")
+    headings: dict[Line, Line] = Field(
+        {},
+        max_length=20,
+        title="Headings",
+        description="What raters read above a column, in place of its name.",
+    )
+    repeats: Literal["auto", "once", "each"] = Field(
+        "auto",
+        title="Rows that repeat a text, system and source",
+        json_schema_extra={
+            "x-labels": ["One item, if the file has a column of raters", "One item", "Separate items"]
+        },
+    )
+
+    @model_validator(mode="after")
+    def _headings_are_for_shown_columns(self) -> Self:
+        if unshown := [name for name in self.headings if name not in self.context]:
+            raise ValueError(f"{unshown[0]} has a heading, but is not listed under context")
+        return self
+
+    @cached_property
+    def context_headings(self) -> list[str]:
+        return [self.headings.get(name, name) for name in self.context]
 
 
 class Control(Section):
