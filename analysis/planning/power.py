@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from analysis.inference.estimates import MIN_RANDOM_RATERS
+from analysis.stopping.prospects import least_promising_z
 from analysis.stopping.rounds import FULLY_RATED_SHARE
 from analysis.stopping.rule import Rule, crossings
 
@@ -82,16 +83,19 @@ class Design:
     def sequential_power(
         self, variances: Variances, difference: float, alpha: float, negligible: float
     ) -> tuple[float, float]:
-        """The same with early stopping, and the share of the ratings that is then spent on average."""
+        """The same with `stop_early` and `give_up`, and the share of the ratings spent on average."""
         rule = Rule(round(self.sources * self.ratings_per_item), negligible)
         sizes = np.array(rule.sizes)
         errors, df = np.array(
             [replace(self, sources=n / self.ratings_per_item).error(variances) for n in sizes]
         ).T
-        critical = special.stdtrit(df, 1 - rule.nominal_level(alpha, np.arange(1, len(sizes) + 1)) / 2)
+        levels = rule.nominal_level(alpha, np.arange(1, len(sizes) + 1))
+        critical = special.stdtrit(df, 1 - levels / 2)
         # To first order, an estimated error shifts the bound and widens the statistic's spread.
         mean = difference / errors
         bounds = mean + (critical * (1 - 1 / (4 * df)) - mean) / np.sqrt(1 + critical**2 / (2 * df))
-        exits = crossings(np.maximum.accumulate(errors**-2) + 1e-6 * sizes, bounds, mean[-1])
+        last_bound = float(-special.ndtri(levels[-1] / 2))
+        floors = np.array([least_promising_z(size / rule.limit, last_bound) for size in sizes])
+        exits = crossings(np.maximum.accumulate(errors**-2) + 1e-6 * sizes, bounds, mean[-1], floors)
         stopped = exits.sum(axis=1)
         return float(exits[:, 0].sum()), float(1 - stopped @ (1 - sizes / sizes[-1]))

@@ -34,9 +34,9 @@ def plan_sentences(plan: Plan) -> list[str]:
     if early := plan.stop_early:
         sentences.append(
             f"With stop_early: {{negligible: {early.negligible:g}, ratings_per_system: "
-            f"{early.ratings_per_system}}}, {early.sources:,} sources and {early.raters:,} raters, the same "
-            f"power costs at most {early.most_cost:,.2f}. A pair that is so far apart stops on average "
-            f"after {early.expected_cost / (early.most_cost or 1):.0%} of that."
+            f"{early.ratings_per_system}, give_up: true}}, {early.sources:,} sources and {early.raters:,} "
+            f"raters, the same power costs at most {early.most_cost:,.2f}. A pair that is so far apart "
+            f"stops on average after {early.expected_cost / (early.most_cost or 1):.0%} of that."
         )
     return [*sentences, *plan.advice]
 

@@ -1,11 +1,12 @@
 """Which systems are rated next. The state is plain data; a `Stock` keeps the items and tasks."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from analysis.results import Comparison
+from analysis.stopping.prospects import hopeless
 from analysis.stopping.rule import Rule
 
 FULLY_RATED_SHARE = 0.15
@@ -38,6 +39,7 @@ class Rounds:
         most_ratings: Of one task.
         chance: From 0 to 1. It decides which tasks are fully rated.
         open: The systems that are still being rated. With none, the study is over.
+        gives_up: Whether to drop a comparison that is unlikely to be decided by the limit.
         done: Each system's finished rounds, at the last look.
         released: Each system's ratings that are valid, being made or on offer.
     """
@@ -48,6 +50,7 @@ class Rounds:
     most_ratings: int
     chance: float
     open: list[str]
+    gives_up: bool = False
     done: dict[str, int] = field(default_factory=dict)
     released: dict[str, int] = field(default_factory=dict)
     turn: int = 0
@@ -86,19 +89,23 @@ class Rounds:
         return done if all(self._is_spent(system, valid, stock) for system in waiting) else None
 
     def decide(
-        self, done: dict[str, int], comparisons: Iterable[Comparison], valid: Counts, stock: Stock
+        self, done: dict[str, int], questions: Sequence[Sequence[Comparison]], valid: Counts, stock: Stock
     ) -> None:
         """After a look, keep rating the systems of the pairs that are undecided and can still be helped.
 
-        `comparisons` hold the verdicts on every question that counts. A pair that is missing is undecided.
+        `questions` holds the comparisons of each one that counts. A pair that is in none is undecided.
         """
-        verdicts: dict[frozenset[str], bool] = {}
-        for one in comparisons:
-            pair = frozenset((one.a, one.b))
-            verdicts[pair] = verdicts.get(pair, True) and (one.significant or one.negligible)
+        closed: dict[frozenset[str], bool] = {}
+        for comparisons in questions:
+            given_up = set(hopeless(self.rule, comparisons, done) if self.gives_up else ())
+            for one in comparisons:
+                pair = frozenset((one.a, one.b))
+                closed[pair] = closed.get(pair, True) and (
+                    one.significant or one.negligible or one in given_up
+                )
         able = sorted(system for system in done if not self._is_spent(system, valid, stock))
         self.done = done
-        self.open = [a for a in able if any(a != b and not verdicts.get(frozenset((a, b))) for b in able)]
+        self.open = [a for a in able if any(a != b and not closed.get(frozenset((a, b))) for b in able)]
 
     def _is_spent(self, system: str, valid: Counts, stock: Stock) -> bool:
         have = valid.get(system, 0)

@@ -14,7 +14,7 @@ FIRST_ROUND = 30
 GROWTH = 1.25
 HORIZON = 20
 """Over the negligible difference squared: about the ratings per system by which most pairs are decided."""
-_GRID = 101
+_GRID = 51
 
 
 @dataclass(frozen=True)
@@ -76,24 +76,26 @@ def _calibration(rule: Rule) -> tuple[Floats, Floats]:
     return np.log(scales), np.log(np.minimum(chances, 1))
 
 
-def crossings(information: Floats, bounds: Floats, drift: float) -> Floats:
+def crossings(information: Floats, bounds: Floats, drift: float, floors: Floats | float = 0) -> Floats:
     """The chance that a z statistic first leaves ±`bounds` at each look, upwards and downwards.
 
-    Its mean is `drift` at the last look. This is the recursion of Armitage, McPherson and Rowe (1969).
+    Its mean is `drift` at the last look. A third column has the chance that it ends within ±`floors` instead.
+    This is the recursion of Armitage, McPherson and Rowe (1969).
     """
     times = information / information[-1]
     simpson = np.where(np.arange(_GRID) % 2, 4.0, 2.0)
     simpson[[0, -1]] = 1
     places, mass, before = np.zeros(1), np.ones(1), 0.0
     exits = []
-    for time, bound in zip(times, bounds, strict=True):
-        spread, edge = np.sqrt(time - before), bound * np.sqrt(time)
+    for time, bound, floor in zip(times, bounds, np.minimum(floors, bounds), strict=True):
+        spread, edge, inner = np.sqrt(time - before), bound * np.sqrt(time), floor * np.sqrt(time)
         centres = places + drift * (time - before)
-        exits.append(
-            [mass @ special.ndtr((centres - edge) / spread), mass @ special.ndtr((-edge - centres) / spread)]
-        )
-        places = np.linspace(-edge, edge, _GRID)
+        beyond = np.array([centres - edge, -edge - centres, inner - centres, -inner - centres]) / spread
+        above, below, under_top, under_bottom = special.ndtr(beyond) @ mass
+        exits.append([above, below, under_top - under_bottom])
+        side = np.linspace(inner, edge, _GRID)
+        places, widths = np.append(-side, side), np.tile(simpson, 2) * (side[1] - side[0]) / 3
         density = np.exp(-0.5 * (np.subtract.outer(places, centres) / spread) ** 2) @ mass
-        mass = density * simpson * (places[1] - places[0]) / (3 * spread * np.sqrt(2 * np.pi))
+        mass = density * widths / (spread * np.sqrt(2 * np.pi))
         before = time
     return np.array(exits)

@@ -47,9 +47,9 @@ def sequential_verdicts(
     )
     description = (
         f"{estimates.method.description} Ratings were collected in up to {len(rule.sizes)} rounds, to at "
-        f"most {rule.limit:,} a system, and a system was dropped once each of its differences was "
-        f"significant or shown to be under {rule.negligible:g} z. All p-values and intervals allow for "
-        "these looks, by a group-sequential boundary fixed in advance."
+        f"most {rule.limit:,} a system, and a system was dropped, at the latest, once each of its "
+        f"differences was significant or shown to be under {rule.negligible:g} z. All p-values and "
+        "intervals allow for these looks, by a group-sequential boundary fixed in advance."
     )
     method = replace(estimates.method, description=description, negligible=rule.negligible)
     verdicts = Verdicts(p, holm(p), negligible=holm(small), level=1 - rule.nominal_level(1 - level, rounds))

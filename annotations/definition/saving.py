@@ -20,6 +20,11 @@ class StopEarly(Section):
         title="Most ratings for a system",
         description="Blank means all that its items allow.",
     )
+    give_up: bool = Field(
+        False,
+        title="Give up on a comparison that is unlikely to be decided",
+        description="When all the remaining ratings would have under one chance in ten.",
+    )
     questions: OneOrMore = Field(
         [],
         title="Questions that decide",

@@ -1,4 +1,4 @@
-"""How often a study that stops early is wrong."""
+"""How often a study that stops early is wrong. Every other study may give up."""
 
 import math
 from functools import partial
@@ -22,9 +22,8 @@ def is_wrong(variances, systems, raters, gap, seed):
     effects = named([0] * (systems - 1) + [lead])
     pool, turn = (3, 10) if raters == IN_TURN else (raters, 0)
     crowd = Crowd(effects, variances, pool, np.random.default_rng(seed), turn=turn)
-    result = stopping_study(
-        crowd, MemoryStock({system: range(LIMIT) for system in effects}), LIMIT, NEGLIGIBLE
-    )
+    stock = MemoryStock({system: range(LIMIT) for system in effects})
+    result = stopping_study(crowd, stock, LIMIT, NEGLIGIBLE, gives_up=seed[-1] % 2 == 1)
     if gap:
         return any(pair.negligible and f"s{systems - 1}" in (pair.a, pair.b) for pair in result.comparisons)
     return any(pair.significant for pair in result.comparisons)

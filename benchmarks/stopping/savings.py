@@ -30,6 +30,7 @@ from tests.support.crowds import (
 POWER, TARGET = 0.8, 2
 CLOSE, DISTANT = 0.2, 0.5
 STUDIES = {2: 100, 4: 40, 10: 12}
+MISJUDGED_STUDIES = 30
 CARELESS = 0.15
 CHECKING = Checking(trust_after=2, stop_guessers=True)
 
@@ -59,7 +60,7 @@ def level_left_by_holm(gaps):
 
 
 def sizes(variances, gaps, careless):
-    """The raters, the fixed design's sources, and the sources and limit with early stopping."""
+    """The raters, the fixed design's sources, and the sources and limit with early stopping, and the gap."""
     alpha, passing = level_left_by_holm(gaps), careless * PASS_RATES[True]
     gap = gaps.min() * (1 - passing / (passing + (1 - careless) * PASS_RATES[False]))
     allowed = (gap / (special.ndtri(1 - alpha / 2) + special.ndtri(POWER))) ** 2
@@ -72,27 +73,19 @@ def sizes(variances, gaps, careless):
             replace(early, sources=n).sequential_power(variances, gap, alpha, gap / 2)[0] >= POWER + 0.01
         )
     )
-    return raters, sources, pool, round(pool * early.ratings_per_item)
+    return raters, sources, pool, round(pool * early.ratings_per_item), gaps.min()
 
 
 def one_study(variances, gaps, careless, size, seed):
-    raters, sources, pool, limit = size
+    raters, sources, pool, limit, planned_gap = size
     effects = named(np.append(0, gaps.cumsum()))
     closest = {(f"s{at + 1}", f"s{at}") for at in np.flatnonzero(gaps == gaps.min())}
-    negligible = gaps.min() / 2 / math.sqrt(1 + np.var(list(effects.values())))
+    negligible = planned_gap / 2 / math.sqrt(1 + np.var(list(effects.values())))
     random = np.random.default_rng(seed)
     plain = Crowd(effects, variances, raters, random, careless, Checking().stops)
-    checked = Crowd(
-        effects,
-        variances,
-        raters,
-        random,
-        careless,
-        CHECKING.stops,
-        CHECKING.trusts,
-    )
+    checked = Crowd(effects, variances, raters, random, careless, CHECKING.stops, CHECKING.trusts)
     stock = MemoryStock({system: range(2 * pool) for system in effects})
-    results = fixed_study(plain, sources), stopping_study(checked, stock, limit, negligible)
+    results = fixed_study(plain, sources), stopping_study(checked, stock, limit, negligible, gives_up=True)
     found = [
         sum(c.significant for c in result.comparisons if (c.a, c.b) in closest) / len(closest)
         for result in results
@@ -122,3 +115,18 @@ def savings(pool, effort):
     ratio, unchecked, *power = np.mean(rows, axis=0)
     print(f"| Mean | | | | | {ratio:.2f} | {unchecked:.2f} | {power[0]:.1%} | {power[1]:.1%} |")
     return ratio >= TARGET and power[1] >= power[0]
+
+
+def misjudged(pool, effort):
+    """Both designs are planned for close systems, but the truth is otherwise. This has no target."""
+    print("| Variances | Systems | True gap | Fixed | Early | Ratio |")
+    for number, (world, systems, gap) in enumerate(itertools.product(WORLDS, (2, 4), (0, DISTANT))):
+        variances = variances_of(world)
+        size = sizes(variances, gaps_of(systems, "close"), 0)
+        study = partial(one_study, variances, np.full(systems - 1, gap), 0, size)
+        seeds = [(number, each) for each in range(math.ceil(MISJUDGED_STUDIES * effort))]
+        fixed, early, *_ = np.mean(list(pool.map(study, seeds)), axis=0)
+        print(
+            f"| {world} | {systems} | {gap} | {fixed:,.0f} | {early:,.0f} | {fixed / early:.2f} |", flush=True
+        )
+    return True

@@ -23,7 +23,7 @@ def finds(plan, effects, variances, early, seed):
     crowd = Crowd(effects, variances, plan.needed.raters, np.random.default_rng(seed))
     if early:
         stock = MemoryStock({system: range(2 * early.sources) for system in effects}, plan.wish.ratings)
-        result = stopping_study(crowd, stock, early.ratings_per_system, early.negligible)
+        result = stopping_study(crowd, stock, early.ratings_per_system, early.negligible, gives_up=True)
     else:
         result = fixed_study(crowd, plan.needed.sources, plan.wish.ratings)
     return any(pair.significant and (pair.a, pair.b) == ("s1", "s0") for pair in result.comparisons)

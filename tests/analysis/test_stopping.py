@@ -8,6 +8,7 @@ from scipy import stats
 import analysis
 from analysis.errors import InputError
 from analysis.planning import TYPICAL, Variances
+from analysis.stopping.prospects import chance_beyond, least_promising_z
 from analysis.stopping.rounds import Rounds
 from analysis.stopping.rule import Rule, crossings
 from tests.support.crowds import Crowd, MemoryStock, result_of, stopping_study
@@ -153,3 +154,40 @@ def test_a_system_with_a_few_items_does_not_hold_up_the_others():
 
     assert result.order.endswith("b ≻ a") and len(crowd.rows) < 400
     assert all(pair.p is not None for pair in result.comparisons)
+
+
+def test_the_chance_of_a_verdict_is_that_of_random_walks_with_any_drift():
+    random = np.random.default_rng(0)
+    drift = random.uniform(-15, 15, 2_000_000)
+    early = drift * 0.4 + random.normal(0, 0.4**0.5, drift.size)
+    final = early + drift * 0.6 + random.normal(0, 0.6**0.5, drift.size)
+    now = early / 0.4**0.5
+
+    for z in (0.7, least_promising_z(0.4, 2.6)):
+        share = np.mean(np.abs(final[np.abs(np.abs(now) - z) < 0.05]) > 2.6)
+        assert chance_beyond(z, 0.4, 2.6) == pytest.approx(share, abs=0.01)
+    assert share == pytest.approx(0.1, abs=0.01)
+
+
+def test_walks_that_are_given_up_are_counted_apart():
+    information, bounds, floors = np.array([1.0, 2, 4]), np.array([3, 2.5, 2]), np.array([0, 0.8, 0])
+    steps = np.diff(information, prepend=0) / 4
+    walks = np.random.default_rng(0).normal(2 * steps, steps**0.5, (200_000, 3)).cumsum(axis=1)
+    z = walks / np.sqrt(information / 4)
+    going = np.cumprod((np.abs(z) < bounds) & (np.abs(z) >= floors), axis=1)
+    reached = np.column_stack([np.ones(len(z)), going[:, :-1]])
+
+    expected = [(reached * way).mean(axis=0) for way in (z > bounds, z < -bounds, np.abs(z) < floors)]
+
+    assert crossings(information, bounds, 2, floors) == pytest.approx(np.transpose(expected), abs=0.004)
+
+
+@pytest.mark.parametrize(("negligible", "is_given_up"), [(0.02, True), (0.3, False)])
+def test_equal_systems_are_given_up_only_if_the_limit_cannot_show_them_alike(negligible, is_given_up):
+    crowd = Crowd({"a": 0, "b": 0}, TYPICAL, 40, np.random.default_rng(0))
+    stock = MemoryStock(dict.fromkeys("ab", range(1000)))
+
+    [pair] = stopping_study(crowd, stock, 1000, negligible, gives_up=True).comparisons
+
+    assert not pair.significant and pair.negligible != is_given_up
+    assert len(crowd.rows) < 1500

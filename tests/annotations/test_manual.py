@@ -3,7 +3,7 @@
 import re
 
 from annotations.definition.study_file import read_study_file
-from annotations.domain.studies import create_from_file
+from annotations.domain.opening import create_from_file
 from tests.needs import ROOT
 from tests.support.studies import item_rows, write_rows
 

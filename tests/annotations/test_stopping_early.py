@@ -9,10 +9,10 @@ import analysis
 from analysis.errors import InputError
 from annotations.definition.checks import patched
 from annotations.domain import review
+from annotations.domain.editing import edit_study
 from annotations.domain.export import export_ratings, ratings_frame
 from annotations.domain.progress import study_status
 from annotations.domain.results import refresh_results
-from annotations.domain.studies import edit_study
 from annotations.models import Assignment, Rater, Rating, Study
 from tests.support.raters import ScriptedRater
 from tests.support.stopping import by_quality, early_study, run_worker
@@ -82,6 +82,16 @@ def test_when_items_run_out_tasks_are_rated_again_by_others_up_to_the_maximum(tm
     raters = Counter(Rating.objects.values_list("item", "assignment__rater"))
     assert ratings_by_system() == {"a": 120, "b": 120} and set(raters.values()) == {1}
     assert study_status(study).stopping.undecided == 1
+
+
+def test_a_comparison_that_the_limit_is_unlikely_to_decide_is_given_up_on_request(tmp_path):
+    qualities = {"a": 3, "b": 3}
+    early_study(tmp_path, qualities, stop_early={"ratings_per_system": 400, "give_up": True})
+
+    study = rate_until_stopped(by_quality(qualities))
+
+    assert max(ratings_by_system().values()) < 300
+    assert (study.state, study_status(study).stopping.undecided) == ("complete", 1)
 
 
 def test_two_raters_reach_the_limit_though_they_cannot_give_third_ratings(tmp_path):

@@ -9,7 +9,8 @@ import pandas as pd
 from analysis.kinds.scales import rank_scale
 from analysis.planning import Variances
 from analysis.ratings import Kind
-from analysis.results import QuestionResult, Settings
+from analysis.results import QuestionResult
+from analysis.settings import Settings
 from analysis.stopping.rounds import Rounds
 
 TASK_ITEMS, CONTROLS, RATINGS = 8, 2, 3
@@ -138,10 +139,16 @@ def fixed_study(crowd, sources, ratings=RATINGS):
     return result_of(crowd.rows)
 
 
-def stopping_study(crowd, stock, limit, negligible):
+def stopping_study(crowd, stock, limit, negligible, gives_up=False):
     """Each round is rated in full, and then looked at. `crowd` needs only `rate`, `rows` and `random`."""
     rounds = Rounds(
-        limit, negligible, TASK_ITEMS, stock.most_ratings, crowd.random.random(), sorted(stock.queues)
+        limit,
+        negligible,
+        TASK_ITEMS,
+        stock.most_ratings,
+        crowd.random.random(),
+        sorted(stock.queues),
+        gives_up,
     )
     while rounds.open:
         rounds.fill(stock)
@@ -151,5 +158,5 @@ def stopping_study(crowd, stock, limit, negligible):
         valid = rounds.released = Counter(row[2] for row in crowd.rows)
         if (done := rounds.finished_rounds(valid, stock)) is not None:
             result = result_of(crowd.rows, rounds, done)
-            rounds.decide(done, result.comparisons, valid, stock)
+            rounds.decide(done, [result.comparisons], valid, stock)
     return result

@@ -8,9 +8,10 @@ from django.db.models import Count, Max
 
 from annotations.domain.export import ratings_frame
 from annotations.domain.locking import locked
+from annotations.domain.marketplace import make_sync_due
 from annotations.domain.offers import leases_to_wait_for, next_task
 from annotations.domain.rounds.releasing import allocating, awaits_look, fill_round, is_running
-from annotations.models import Assignment, Campaign, Rating, Study
+from annotations.models import Assignment, Rating, Study
 
 if TYPE_CHECKING:
     from analysis.results import Comparison
@@ -41,24 +42,22 @@ def look(study: Study) -> None:
     valid = _valid_up_to(study, newest)
     with locked(study), allocating(study) as (rounds, stock):
         done = rounds.finished_rounds(valid, stock)
-    comparisons = [] if done is None else _comparisons(study, done, newest)
+    questions = [] if done is None else _comparisons(study, done, newest)
     with locked(study):
         places = study.place_count
         with allocating(study) as (rounds, stock):
             if done is not None:
-                rounds.decide(done, comparisons, valid, stock)
+                rounds.decide(done, questions, valid, stock)
                 study.rounds = study.rounds | {
                     "last_rating": newest,
                     "valid": valid,
-                    **_tally(comparisons),
+                    **_tally([pair for comparisons in questions for pair in comparisons]),
                 }
                 changes, study.changes = changes + 1, study.changes + 1
             fill_round(study, rounds, stock, valid)
         study.rounds = study.rounds | {"seen": changes}
         if study.place_count != places or not is_running(study):
-            Campaign.objects.filter(study=study).update(
-                settled=False, synced_at=None
-            )  # The marketplace follows.
+            make_sync_due(study)
 
 
 def _valid_up_to(study: Study, newest: int) -> dict[str, int]:
@@ -67,7 +66,7 @@ def _valid_up_to(study: Study, newest: int) -> dict[str, int]:
     return dict(ratings.values_list("item__system").annotate(Count("pk")))
 
 
-def _comparisons(study: Study, done: dict[str, int], newest: int) -> list["Comparison"]:
+def _comparisons(study: Study, done: dict[str, int], newest: int) -> list[tuple["Comparison", ...]]:
     """The verdicts that the report will show once this look is recorded: both read the same table."""
     from analysis.pipeline import rank_systems
     from analysis.reading import ratings_from_table
@@ -77,8 +76,7 @@ def _comparisons(study: Study, done: dict[str, int], newest: int) -> list["Compa
     looked.rounds = study.rounds | {"allocation": allocation, "last_rating": newest}
     ratings = ratings_from_table(ratings_frame(looked), name=f"study {study.slug}")
     deciding = {question.name for question in study.definition.deciding_questions}
-    results = (rank_systems(ratings, question) for question in ratings.questions if question.name in deciding)
-    return [comparison for result in results for comparison in result.comparisons]
+    return [rank_systems(ratings, each).comparisons for each in ratings.questions if each.name in deciding]
 
 
 def _tally(comparisons: list["Comparison"]) -> dict[str, object]:

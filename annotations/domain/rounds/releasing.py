@@ -31,9 +31,8 @@ def begin(study: Study, design: Design) -> None:
     items = Counter(item.system for item in design.items)
     ratings, size = definition.task.ratings, definition.task.items
     limit = min(wish.ratings_per_system or math.inf, max(items.values()) * ratings)
-    rounds = Rounds(
-        int(limit), wish.negligible, size, ratings, Random(definition.seed).random(), sorted(items)
-    )
+    chance = Random(definition.seed).random()
+    rounds = Rounds(int(limit), wish.negligible, size, ratings, chance, sorted(items), wish.give_up)
     fixed_places = math.ceil(len(design.items) / size) * ratings
     study.rounds = {
         "allocation": asdict(rounds),
@@ -67,10 +66,14 @@ def _withheld(study: Study, stock: StoredStock) -> Counter[str]:
     missing: Counter[str] = Counter()
     for task, systems in stock.systems_of(study.tasks.filter(flagged=True)):
         short = task.wanted - task.assignments.filter(status=Assignment.Status.VALID).count()
-        missing.update({system: short * items for system, items in systems.items()})
+        missing += _times(systems, short)
     for task, systems in stock.systems_of(study.tasks.filter(free__gt=0) if stock.rater else ()):
-        missing.update({system: task.free * items for system, items in systems.items()})
+        missing += _times(systems, task.free)
     return missing
+
+
+def _times(items: Counter[str], places: int) -> Counter[str]:
+    return Counter({system: count * places for system, count in items.items()})
 
 
 def give_up_on(study: Study, task: Task) -> None:
@@ -78,9 +81,7 @@ def give_up_on(study: Study, task: Task) -> None:
     with locked(study), allocating(study) as (rounds, stock):
         task.refresh_from_db()
         for _, systems in stock.systems_of([task]):
-            rounds.released = dict(
-                Counter(rounds.released) - Counter({s: n * task.free for s, n in systems.items()})
-            )
+            rounds.released = dict(Counter(rounds.released) - _times(systems, task.free))
         Task.objects.filter(pk=task.pk).update(wanted=task.wanted - task.free, free=0)
         study.place_count -= task.free
         study.changes += 1
@@ -102,16 +103,20 @@ def awaits_look(study: Study) -> bool:
     return is_running(study) and study.rating_count >= study.rounds["due"]
 
 
+def _may_run_ahead(study: Study) -> bool:
+    return is_running(study) and study.rating_count < study.rounds["stall"]
+
+
 def can_release_for(study: Study, rater: Rater | None) -> bool:
     """Whether a rater who finds no task can have one of the next round."""
-    if not is_running(study) or study.rating_count >= study.rounds["stall"]:
+    if not _may_run_ahead(study):
         return False
     with allocating(copy.copy(study), rater) as (rounds, stock):
         return any(map(stock.has_more, rounds.below_limit()))
 
 
 def release_for(study: Study, rater: Rater) -> bool:
-    if not can_release_for(study, rater):
+    if not _may_run_ahead(study):
         return False
     with allocating(study, rater) as (rounds, stock):
         return rounds.release_ahead(stock)
