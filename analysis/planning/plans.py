@@ -23,6 +23,7 @@ _RANGES = {
     "difference": (0.01, 5),
     "power": (0.5, 0.999),
     "raters": (1, 1_000_000),
+    "sources": (0, 10**9),
     "ratings": (1, 100),
     "task_items": (1, 200),
     "controls": (0, 200),
@@ -41,6 +42,7 @@ class Wish:
         difference: Between two systems, in z.
         power: The chance to find it, for one given pair, after the correction for all pairs.
         raters: How many people take part. By default, enough that their tastes matter little.
+        sources: How many there are already, if the plan should say what those can find.
         ratings: Of each item.
         controls: In each task, besides `task_items`.
         reward: For one task. `fee` is the marketplace's share on top of it.
@@ -59,6 +61,7 @@ class Wish:
     budget: float | None = None
     paired: bool = True
     level: float = 0.95
+    sources: int | None = None
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
@@ -102,18 +105,21 @@ class EarlyStop:
     negligible: float
     most_cost: float
     expected_cost: float
+    most_assignments: int
+    expected_assignments: int
     power: float
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`needed` is None if these raters are too few for any size, and `affordable` without a budget."""
+    """`needed` is None if the raters are too few for any size; `at_hand` and `affordable`, if not asked."""
 
     wish: Wish
     variances: Variances
     needed: Size | None
     alternatives: tuple[Size, ...]
     stop_early: EarlyStop | None
+    at_hand: Size | None
     affordable: Size | None
     curve: tuple[Size, ...]
     advice: tuple[str, ...]
@@ -128,6 +134,7 @@ def plan(wish: Wish, variances: Variances = TYPICAL) -> Plan:
     needed = planner.enough(wish.ratings)
     others = (planner.enough(n) for n in sorted({1, 2, 3} - {wish.ratings}) if n <= planner.raters)
     affordable = planner.affordable() if wish.budget else None
+    at_hand = wish.sources or 0
     centre = (needed or affordable or planner.design(400, wish.ratings)).sources
     points = sorted({max(_FEWEST_SOURCES, round(centre * share)) for share in _CURVE})
     return Plan(
@@ -136,6 +143,7 @@ def plan(wish: Wish, variances: Variances = TYPICAL) -> Plan:
         planner.size(needed) if needed else None,
         tuple(planner.size(design) for design in others if design),
         planner.early_stop(),
+        planner.size(planner.design(at_hand, wish.ratings)) if at_hand >= _FEWEST_SOURCES else None,
         planner.size(affordable) if affordable else None,
         tuple(planner.size(planner.design(sources, wish.ratings)) for sources in points),
         tuple(planner.advice(needed or planner.design(centre, wish.ratings), possible=bool(needed))),
@@ -226,6 +234,8 @@ class _Planner:
             negligible,
             self.cost(most),
             round(share * self.cost(most), 2),
+            most.assignments,
+            round(share * most.assignments),
             power,
         )
 
@@ -248,5 +258,6 @@ class _Planner:
         )
         return [
             f"More {better}: sharing the same tasks among twice the raters gives a power of "
-            f"{more_raters:.0%} at no cost, and twice the sources give {more_sources:.0%} at twice the cost."
+            f"{more_raters:.0%} for no more work, and twice the sources give {more_sources:.0%} for twice "
+            "the work."
         ]

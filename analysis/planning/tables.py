@@ -8,7 +8,7 @@ _COLUMNS: list[Column[Size]] = [
     Column("ratings_per_item", "Ratings an item", COUNT, lambda size: size.ratings_per_item),
     Column("sources", "Sources", COUNT, lambda size: size.sources),
     Column("raters", "Raters", COUNT, lambda size: size.raters),
-    Column("assignments", "Paid tasks", COUNT, lambda size: size.assignments),
+    Column("assignments", "Assignments", COUNT, lambda size: size.assignments),
     Column("paid_ratings", "Paid ratings", COUNT, lambda size: size.paid_ratings),
     Column("cost", "Cost", _MONEY, lambda size: size.cost),
     Column("power", "Power", PERCENT, lambda size: size.power),
@@ -18,25 +18,37 @@ _COLUMNS: list[Column[Size]] = [
 
 def plan_sentences(plan: Plan) -> list[str]:
     wish, sentences = plan.wish, []
-    goal = f"a difference of {wish.difference:g} z among {wish.systems} systems with {wish.power:.0%} power"
+
+    def spent(assignments: int, cost: float) -> str:
+        return f"{assignments:,} assignments" + (f" (costing {cost:,.2f})" if wish.reward else "")
+
+    def finding(size: Size) -> str:
+        return (
+            f"find a difference of {size.finds:.2f} z with {wish.power:.0%} power, and one of "
+            f"{wish.difference:g} with {size.power:.0%}."
+        )
+
+    if size := plan.at_hand:
+        sentences.append(f"With {size.sources:,} sources and {size.raters:,} raters, you can {finding(size)}")
     if size := plan.needed:
+        cost = f", and costs {size.cost:,.2f}" if wish.reward else ""
         sentences.append(
-            f"To find {goal}, you need {size.sources:,} sources, with each item rated by "
-            f"{size.ratings_per_item:,} of {size.raters:,} raters. That is {size.paid_ratings:,} paid "
-            f"ratings, and costs {size.cost:,.2f}."
+            f"To find a difference of {wish.difference:g} z among {wish.systems} systems with "
+            f"{wish.power:.0%} power, you need {size.sources:,} sources, with each item rated by "
+            f"{size.ratings_per_item:,} of {size.raters:,} raters. That is {size.assignments:,} assignments, "
+            f"or {size.paid_ratings:,} ratings with the controls{cost}."
         )
     if size := plan.affordable:
         sentences.append(
-            f"A budget of {wish.budget:,.2f} buys {size.sources:,} sources. They find a difference of "
-            f"{size.finds:.2f} z with {wish.power:.0%} power, and one of {wish.difference:g} with "
-            f"{size.power:.0%}."
+            f"A budget of {wish.budget:,.2f} buys {size.sources:,} sources. They {finding(size)}"
         )
     if early := plan.stop_early:
         sentences.append(
-            f"With stop_early: {{negligible: {early.negligible:g}, ratings_per_system: "
-            f"{early.ratings_per_system}, give_up: true}}, {early.sources:,} sources and {early.raters:,} "
-            f"raters, the same power costs at most {early.most_cost:,.2f}. A pair that is so far apart "
-            f"stops on average after {early.expected_cost / (early.most_cost or 1):.0%} of that."
+            f"Stopping early has the same power with {early.sources:,} sources and {early.raters:,} raters. "
+            f"It takes about {spent(early.expected_assignments, early.expected_cost)} if the systems are so "
+            f"far apart, and at most {spent(early.most_assignments, early.most_cost)}. Set the negligible "
+            f"difference to {early.negligible:g} and the ratings per system to {early.ratings_per_system}, "
+            "and let it give up."
         )
     return [*sentences, *plan.advice]
 
@@ -44,12 +56,16 @@ def plan_sentences(plan: Plan) -> list[str]:
 def plan_tables(plan: Plan) -> list[Table]:
     ways = sorted(filter(None, (plan.needed, *plan.alternatives)), key=lambda size: size.ratings_per_item)
     note = "Paid ratings include controls. Agreement can be measured only where an item has two ratings."
-    table = tabulate("ways", "Ways to that power", note, ways, _COLUMNS).without("finds")
+    table = tabulate("ways", "Ways to that power", note, ways, _columns(plan)).without("finds")
     return [*filter(None, [table]), curve_table(plan)]
 
 
 def curve_table(plan: Plan) -> Table:
     note = f"“Finds” is the least difference that is found with {plan.wish.power:.0%} power."
-    return tabulate("curve", "Power by size", note, plan.curve, _COLUMNS).without(
+    return tabulate("curve", "Power by size", note, plan.curve, _columns(plan)).without(
         "ratings_per_item", "assignments"
     )
+
+
+def _columns(plan: Plan) -> list[Column[Size]]:
+    return [column for column in _COLUMNS if plan.wish.reward or column.key != "cost"]

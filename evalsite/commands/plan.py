@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     design.add_argument(
         "--raters", type=int, metavar="N", help="default: enough that their tastes matter little"
     )
+    design.add_argument("--sources", type=int, metavar="N", help="also say what this many can find")
     design.add_argument("--ratings", type=int, metavar="N", help="of each item (default: 3)")
     design.add_argument("--task-items", type=int, metavar="N", help="default: 8")
     design.add_argument("--controls", type=int, metavar="N", help="in each task (default: 2)")

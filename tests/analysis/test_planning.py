@@ -7,6 +7,7 @@ import pytest
 from analysis import ratings_from_table
 from analysis.errors import InputError
 from analysis.planning import Variances, Wish, pilot_variances, plan
+from analysis.planning.tables import plan_sentences, plan_tables
 from evalsite.cli import main
 from tests.support.crowds import Crowd, fixed_study
 
@@ -40,6 +41,15 @@ def test_cost_and_budget_follow_from_the_tasks():
         Wish(systems=4, difference=made.affordable.finds, raters=made.needed.raters)
     ).needed.sources in (100, 101)
     assert [size.power for size in made.curve] == sorted(size.power for size in made.curve)
+
+
+def test_it_says_what_the_sources_at_hand_find_and_names_no_cost_for_unpaid_work():
+    made = plan(Wish(sources=64, ratings=1, raters=4, reward=0), NOISE_ALONE)
+
+    assert made.at_hand.finds == pytest.approx(0.5, abs=0.01)  # Cohen's 64 for each group.
+    assert plan_sentences(made)[0].startswith("With 64 sources")
+    assert "0.00" not in " ".join(plan_sentences(plan(Wish(sources=1, reward=0))))
+    assert not any("Cost" in table.titles for table in plan_tables(made))
 
 
 def test_it_says_when_raters_are_what_is_missing():
