@@ -1,65 +1,19 @@
-"""What an analysis is asked for, and what it finds. A figure that cannot be had is None, never NaN."""
+"""What an analysis finds. A figure that cannot be had is None, never NaN."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, is_dataclass
-from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from analysis.errors import InputError
 from analysis.ratings import Kind
+from analysis.settings import Settings as Settings
+from analysis.settings import Test as Test
+
+if TYPE_CHECKING:
+    from analysis.coding import Floats
 
 Interval = tuple[float, float]
 """The low and high ends of a confidence interval at `Settings.level`."""
-
-
-class Test(StrEnum):
-    """What decides `p`, `significant` and `rank` for scales and sliders."""
-
-    __test__ = False  # Not a pytest class.
-
-    MIXED = "mixed"
-    """A mixed model with source, item, rater and rater-by-system effects, and Holm's correction."""
-    RANK_SUM = "rank-sum"
-    """WMT's uncorrected one-sided rank-sum test on item z, for comparing with published tables."""
-
-
-class Total(StrEnum):
-    """How an item's z-scores are combined for the total order."""
-
-    MEAN = "mean"
-    SUM = "sum"
-    """As in Pratapa and Choudhury (2021); favours or punishes items that have more ratings."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    """Everything that, with the ratings and the version, reproduces an analysis.
-
-    Attributes:
-        by: The column of `Ratings.rows` whose values are compared. Results call those values systems.
-        match: Columns that the two items of a pair must share. None picks the source where there is one
-            and `by` varies within it; an empty tuple compares all pairs.
-        metrics: Columns of `Ratings.rows` holding automatic scores to check against the people.
-        level: The confidence level of intervals. Tests are at 1 - level.
-        seed: Seeds resampling, and the estimates that replace exact figures on very large tables.
-    """
-
-    by: str = "system"
-    match: tuple[str, ...] | None = None
-    test: Test = Test.MIXED
-    total: Total = Total.MEAN
-    metrics: tuple[str, ...] = ()
-    level: float = 0.95
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if not 0.5 <= self.level < 1:
-            raise InputError(
-                f"The confidence level must be from 0.5 to below 1, as in 0.95, not {self.level}."
-            )
-        if self.seed < 0:
-            raise InputError(f"The seed must be zero or more, not {self.seed}.")
 
 
 @dataclass(frozen=True)
@@ -425,6 +379,10 @@ class Analysis:
 def finite(value: float | None) -> float | None:
     """Return a plain float, or None for what is missing, NaN or infinite."""
     return float(value) if value is not None and math.isfinite(value) else None
+
+
+def all_finite(values: "Floats") -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
 def interval_of(low: float, high: float) -> Interval | None:

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis import analyze, ratings_from_table
 from analysis.losses import count_losses
 from analysis.ratings import Kind
+from benchmarks.rater_flags import CARELESS, kind_of, study
 from tests.analysis.generated import analysis_of, as_kind, close, crowd
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -58,6 +60,38 @@ def test_giving_what_nearly_everyone_gives_is_not_straight_lining(table):
     table["score"] = np.where(table["score"] > 1, 3.0, 1.0)
 
     assert flags(with_r00(table, "score", [3])) == {}
+
+
+def flags_over_two_questions(table, second):
+    ratings = ratings_from_table(table.rename(columns={"score": "first"}).assign(second=second))
+    return {rater.rater: rater.flags for rater in analyze(ratings).raters if rater.flags}
+
+
+def test_a_lenient_rater_who_follows_the_others_elsewhere_is_not_straight_lining(table):
+    half_at_the_top = (table["score"] + 2).clip(upper=5)
+    own = table["rater"] == "r00"
+
+    assert flags_over_two_questions(table, half_at_the_top.mask(own, 5)) == {}
+    assert flags_over_two_questions(table, half_at_the_top.mask(own, 4)) == {"r00": ("straight-lining",)}
+    everywhere = table.assign(score=half_at_the_top.mask(own, 5))
+    assert flags_over_two_questions(everywhere, everywhere["score"]) == {"r00": ("straight-lining",)}
+
+
+def test_a_rater_who_turns_one_of_two_scales_around_is_flagged(table):
+    turned = table["score"].mask(table["rater"] == "r00", 6 - table["score"])
+
+    assert flags_over_two_questions(table, turned) == {"r00": ("disagreement",)}
+
+
+def test_more_questions_do_not_make_careful_raters_doubtful():
+    table = study(np.random.default_rng(1), questions=5, top=5, centre=1.05)
+
+    raters = analyze(ratings_from_table(table)).raters
+
+    flagged = pd.Series([bool(rater.flags) for rater in raters])
+    share = flagged.groupby(kind_of(np.array([int(rater.rater) for rater in raters]))).mean()
+    assert share[CARELESS.index("Always the same")] == share[CARELESS.index("Always the lowest")] == 1
+    assert share[len(CARELESS)] <= 0.05
 
 
 def test_controls_that_careful_raters_also_fail_need_more_failures():
