@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from analysis.report import methods_paragraph as methods_paragraph
     from analysis.report import write_report as write_report
     from analysis.results import Analysis as Analysis
-    from analysis.results import Settings as Settings
-    from analysis.results import Test as Test
-    from analysis.results import Total as Total
+    from analysis.settings import Settings as Settings
+    from analysis.settings import Test as Test
+    from analysis.settings import Total as Total
     from analysis.table_writer import write_table as write_table
     from analysis.tables import read_table as read_table
 
@@ -37,7 +37,8 @@ _EXPORTS = {
     "ratings": ("Kind", "Question", "Ratings"),
     "reading": ("ratings_from_table", "read_ratings"),
     "report": ("conclusion", "methods_paragraph", "write_report"),
-    "results": ("Analysis", "Settings", "Test", "Total"),
+    "results": ("Analysis",),
+    "settings": ("Settings", "Test", "Total"),
     "table_writer": ("write_table",),
     "tables": ("read_table",),
 }

@@ -10,7 +10,7 @@ from analysis.errors import InputError
 from analysis.kinds import ANALYSERS
 from analysis.kinds.descriptions import matched_columns, metric_column
 from analysis.ratings import STOP_COLUMNS, Kind, Question, Ratings
-from analysis.results import Settings
+from analysis.settings import Settings
 
 MAX_SYSTEMS = 500
 

@@ -10,7 +10,8 @@ from analysis.kinds import ANALYSERS
 from analysis.losses import count_losses
 from analysis.raters import rater_evidence
 from analysis.ratings import Question, Ratings
-from analysis.results import Analysis, QuestionResult, Settings, Test, WithoutDoubtful
+from analysis.results import Analysis, QuestionResult, WithoutDoubtful
+from analysis.settings import Settings, Test
 from analysis.stopping.verdicts import ROUND
 
 DEFAULTS = Settings()

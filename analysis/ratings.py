@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from analysis.cells import header_key, loose_key
 from analysis.errors import InputError
+
+if TYPE_CHECKING:  # The site needs `Kind` on every page, and pandas only for reports.
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
 
 LEFT_OUT_REASONS = ("control", "invalid", "excluded", "surplus", "abstained", "filtered", "blank")
 STOP_COLUMNS = ("stop_round", "stop_limit", "stop_negligible")
@@ -69,9 +71,9 @@ class Ratings:
         cautions: What the conclusion must say about how the items were chosen, which rows cannot show.
     """
 
-    rows: pd.DataFrame
-    answers: pd.DataFrame
-    left_out: pd.DataFrame
+    rows: "pd.DataFrame"
+    answers: "pd.DataFrame"
+    left_out: "pd.DataFrame"
     questions: tuple[Question, ...]
     columns: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -92,7 +94,7 @@ class Ratings:
                     return column
         raise InputError(f'No column is named "{name}". The columns are: {", ".join(self.rows.columns)}.')
 
-    def subset(self, keep: NDArray[np.bool_]) -> "Ratings":
+    def subset(self, keep: "NDArray[np.bool_]") -> "Ratings":
         """Return the same table with only these rows."""
         rows, answers, left_out = (
             frame[keep].reset_index(drop=True) for frame in (self.rows, self.answers, self.left_out)

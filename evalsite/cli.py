@@ -1,11 +1,12 @@
 """The `evalsite` command. Only the chosen command is imported, so that start-up stays quick."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
 import sys
-from importlib.metadata import version
 
 from analysis.errors import InputError
 
@@ -33,6 +34,9 @@ DJANGO_COMMANDS = ("check", "dbshell", "makemigrations", "migrate", "shell", "sh
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    # Loading and unloading pandas or Django otherwise spends a fifth of its time looking for garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # The C locale has no α, and JSON is UTF-8.
@@ -58,13 +62,23 @@ def main(argv: list[str] | None = None) -> int:
     return 0
 
 
+class _Version(argparse.Action):
+    """argparse's own action wants the version up front, and looking it up doubles the time of --help."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"evalsite {version('evalsite')}")
+        parser.exit()
+
+
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="evalsite",
         description="Human evaluation of generated text.",
         epilog=f"Django's own commands also work: {', '.join(DJANGO_COMMANDS)}.",
     )
-    parser.add_argument("--version", action="version", version=f"evalsite {version('evalsite')}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")

@@ -11,7 +11,8 @@ from analysis.agreement.kappa import cohen_kappa, fleiss_kappa
 from analysis.agreement.sign_alpha import SignAlpha, sign_alpha
 from analysis.agreement.split_half import split_half
 from analysis.coding import Judgments, count, is_numeric, judgments, scored
-from analysis.results import Agreement, Alpha, Interval, Settings
+from analysis.results import Agreement, Alpha, Interval
+from analysis.settings import Settings
 
 KAPPA_VALUES = 21
 """κ asks for identical scores, which says nothing about a scale with more values than this."""

@@ -10,7 +10,8 @@ from analysis.kinds.labels import chosen_set, describe_label, describe_labels
 from analysis.kinds.scales import describe_scale, rank_scale
 from analysis.kinds.spans import describe_spans, error_count, rank_spans
 from analysis.ratings import Kind
-from analysis.results import QuestionResult, Settings
+from analysis.results import QuestionResult
+from analysis.settings import Settings
 
 Step = Callable[[QuestionResult, pd.DataFrame, Settings], QuestionResult]
 """Adds to a result from a question's kept answers, of which there is at least one: see `answer_tables`."""

@@ -23,7 +23,8 @@ from analysis.orders.partial_order import partial_order
 from analysis.orders.total_order import TotalOrder
 from analysis.orders.z_scores import system_means
 from analysis.ratings import Kind
-from analysis.results import QuestionResult, Settings
+from analysis.results import QuestionResult
+from analysis.settings import Settings
 
 LEVELS: dict[Kind, Level] = {Kind.PREFERENCE: "nominal", Kind.RANK: "ordinal", Kind.BEST_WORST: "interval"}
 

@@ -12,7 +12,8 @@ from analysis.agreement.summary import summarise_agreement
 from analysis.coding import Floats, Ints, cross_table, named_codes, numbers, positions
 from analysis.inference.clustered import GroupMeans
 from analysis.metrics import metric_agreement
-from analysis.results import OptionResult, QuestionResult, Settings, Share, interval_of
+from analysis.results import OptionResult, QuestionResult, Share, interval_of
+from analysis.settings import Settings
 
 MAX_BINS = 21
 MAX_OPTIONS = 50

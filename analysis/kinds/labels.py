@@ -11,7 +11,8 @@ from analysis.coding import named_codes
 from analysis.errors import InputError
 from analysis.kinds.descriptions import MAX_OPTIONS, of_systems, with_agreement, with_counts, with_options
 from analysis.orders.z_scores import system_means
-from analysis.results import QuestionResult, Settings, SystemResult
+from analysis.results import QuestionResult, SystemResult
+from analysis.settings import Settings
 
 
 def json_list(answer: str, element: type, expected: str) -> list[Any]:

@@ -12,12 +12,12 @@ from analysis.results import (
     Comparison,
     PartialCounts,
     QuestionResult,
-    Settings,
     SystemResult,
     TotalCounts,
     finite,
     interval_of,
 )
+from analysis.settings import Settings
 from analysis.stopping.verdicts import rule_of, sequential_verdicts
 
 NAMES_LISTED = 8

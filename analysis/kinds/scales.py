@@ -23,7 +23,8 @@ from analysis.kinds.ranking import listed, ranked, tested, with_pair_counts
 from analysis.orders.partial_order import partial_order
 from analysis.orders.total_order import total_order
 from analysis.orders.z_scores import system_means, z_scores
-from analysis.results import Method, QuestionResult, Settings, Test
+from analysis.results import Method, QuestionResult
+from analysis.settings import Settings, Test
 from analysis.stopping.verdicts import ROUND
 
 RANK_SUM = Method(

@@ -24,7 +24,8 @@ from analysis.kinds.labels import json_list
 from analysis.kinds.ranking import ranked, tested
 from analysis.kinds.scales import with_orders
 from analysis.orders.z_scores import system_means
-from analysis.results import QuestionResult, Settings
+from analysis.results import QuestionResult
+from analysis.settings import Settings
 
 
 class Span(NamedTuple):

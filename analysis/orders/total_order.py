@@ -19,7 +19,8 @@ from analysis.coding import (
     sums,
 )
 from analysis.orders.z_scores import with_z
-from analysis.results import Total, TotalCounts
+from analysis.results import TotalCounts
+from analysis.settings import Total
 
 TOLERANCE = 1e-9
 

@@ -10,7 +10,8 @@ from analysis.report.drawing import Drawing
 from analysis.report.hasse import hasse_diagram, is_transitive
 from analysis.report.plots import Estimate, Verdict, histograms, interval_plot, pairwise_grid
 from analysis.report.question_tables import distribution
-from analysis.results import QuestionResult, Settings
+from analysis.results import QuestionResult
+from analysis.settings import Settings
 
 _MOST_ROWS = 100
 _MOST_IN_HASSE = 30

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from analysis.ratings import Kind
 from analysis.report import wording
 from analysis.report.wording import counted, listed, number, percent
-from analysis.results import Analysis, Comparison, Interval, QuestionResult, Settings, Test
+from analysis.results import Analysis, Comparison, Interval, QuestionResult
+from analysis.settings import Settings, Test
 
 _LOW_ALPHA = 0.1
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from analysis.report import wording
 from analysis.report.wording import counted, listed, number
-from analysis.results import Analysis, QuestionResult, Total
+from analysis.results import Analysis, QuestionResult
+from analysis.settings import Total
 
 _LEFT_OUT = {
     "control": "ratings of control items",

@@ -25,11 +25,11 @@ from analysis.results import (
     Correlations,
     OptionResult,
     QuestionResult,
-    Settings,
     Share,
     SystemLosses,
     SystemResult,
 )
+from analysis.settings import Settings
 
 ALL_ITEMS = "All items"
 _MEAN_TITLES = {Kind.SPANS: "Errors per item", Kind.PREFERENCE: "Share won", Kind.RANK: "Mean place"}

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from analysis.results import Interval, Settings
+from analysis.results import Interval
+from analysis.settings import Settings
 
 NOTHING = "–"
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.ratings import Ratings
-from analysis.reading import Options
-from analysis.reading.options import NO_COLUMN
-from analysis.results import Settings, Test, Total
+from analysis.settings import Settings, Test, Total
 from evalsite.commands.output import add_json_option, print_json
 from evalsite.commands.ratings_input import read_input
 
@@ -86,11 +84,15 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _read(args: argparse.Namespace) -> tuple[Ratings, str, str | None]:
+    from analysis.reading import Options
+
     options = {field.name: getattr(args, field.name, None) for field in fields(Options)}
     return read_input(args, options | {"metrics": args.metric, "features": _match(args)})
 
 
 def _match(args: argparse.Namespace) -> list[str]:
+    from analysis.reading.options import NO_COLUMN
+
     return [name for name in args.match or () if name.lower() != NO_COLUMN]
 
 

@@ -4,11 +4,12 @@ import argparse
 from typing import Any
 
 from analysis.ratings import Ratings
-from analysis.reading import ratings_from_table, read_ratings
 
 
 def read_input(args: argparse.Namespace, options: dict[str, Any]) -> tuple[Ratings, str, str | None]:
     """Return the ratings, their title, and what every report of them must say."""
+    from analysis.reading import ratings_from_table, read_ratings
+
     if args.file:
         return read_ratings(args.file, **options), args.file.name, None
 

@@ -8,7 +8,7 @@ import pytest
 
 from analysis.pipeline import analyze
 from analysis.ratings import Kind, Question, Ratings
-from analysis.results import Settings
+from analysis.settings import Settings
 
 
 def crowd(seed, *, raters=8, sources=12, effects=(0.6, 0, -0.6), per_item=3, values=5, taste=0.3, repeats=0):

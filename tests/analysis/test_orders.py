@@ -14,7 +14,8 @@ from analysis.orders.partial_order import partial_order
 from analysis.orders.signs import sign_matrix
 from analysis.orders.total_order import total_order
 from analysis.orders.z_scores import system_means, z_scores
-from analysis.results import PartialCounts, Total, TotalCounts
+from analysis.results import PartialCounts, TotalCounts
+from analysis.settings import Total
 from tests.analysis.generated import close, crowd, shuffled
 
 DESIGNS = {

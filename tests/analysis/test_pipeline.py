@@ -8,7 +8,7 @@ import pytest
 from analysis.errors import InputError
 from analysis.pipeline import analyze
 from analysis.ratings import Kind
-from analysis.results import Settings, Test
+from analysis.settings import Settings, Test
 from tests.analysis.generated import analysis_of, as_kind, close, crowd, ratings_of, result_of, shuffled
 
 pytestmark = pytest.mark.filterwarnings("error")

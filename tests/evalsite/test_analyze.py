@@ -13,8 +13,8 @@ import pytest
 from analysis.table_writer import write_table
 from annotations.domain.assignments import claim, submit
 from annotations.domain.export import export_ratings
+from annotations.domain.opening import create_from_file
 from annotations.domain.raters import start
-from annotations.domain.studies import create_from_file
 from evalsite.cli import main
 from tests.analysis.exports import default_export, full_export
 from tests.needs import ROOT, shared_data
@@ -189,6 +189,15 @@ def test_a_file_is_analysed_without_loading_what_it_does_not_need(small):
     done = subprocess.run(
         [sys.executable, "-c", code, small], capture_output=True, text=True, cwd=ROOT, check=False
     )
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_help_loads_no_library():
+    code = (
+        "import sys; from evalsite.cli import _parser; _parser('analyze').format_help();"
+        "sys.exit(' '.join({'numpy', 'django', 'rich', 'importlib.metadata'} & set(sys.modules)) or 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, check=False)
     assert (done.returncode, done.stderr) == (0, "")
 
 
