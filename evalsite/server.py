@@ -12,7 +12,7 @@ from django.db import DatabaseError, connection, connections
 
 from analysis.errors import InputError
 from annotations.domain.addresses import remember_address
-from annotations.domain.jobs import MAIN_QUEUE, SCORING_QUEUE
+from annotations.domain.broker import MAIN_QUEUE, SCORING_QUEUE
 from annotations.domain.scoring.computing import scoring_is_due
 from evalsite.in_use import while_serving
 from evalsite.supervision import Child, interrupt_on_signals

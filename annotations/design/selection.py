@@ -6,10 +6,10 @@ from random import Random
 from statistics import fmean, mode
 
 from analysis.errors import InputError
-from annotations.definition.fields import condition
 from annotations.definition.study import StudyDefinition
 from annotations.design.items import ItemData
 from annotations.design.packing import grouped, spread
+from annotations.fields import condition
 
 Unit = list[ItemData]
 """What is kept or dropped as one: an item, or a source's items."""

@@ -12,6 +12,7 @@ from annotations.definition.study import Control, StudyDefinition
 from annotations.design.degrade import degrade
 from annotations.design.items import ItemData, Known, Tables, read_controls, read_items
 from annotations.design.packing import Panel, grouped, make_panels, pack
+from annotations.design.repeats import OneRowPerItem
 from annotations.design.selection import Dropped, select
 
 Score = Callable[[Sequence[ItemData]], None]
@@ -40,12 +41,14 @@ class Design:
     """Rows that an earlier file already had."""
     only_new_systems: bool = False
     dropped: Dropped = field(default_factory=list)
+    merged: list[str] = field(default_factory=list)
+    """Notes on the files that had several rows for an item."""
 
     def notes(self) -> list[str]:
         """What the researcher would want to know before anyone rates."""
-        notes = [f"{self.skipped:,} rows were already in the study, and are not rated again."] * bool(
-            self.skipped
-        )
+        notes = list(self.merged)
+        if self.skipped:
+            notes.append(f"{self.skipped:,} rows were already in the study, and are not rated again.")
         if self.only_new_systems:
             notes.append(
                 "These systems share no task with the earlier ones, so they can be compared with them only "
@@ -63,7 +66,10 @@ class Design:
                 "whole, make the items in a task a multiple of the items in a source."
             )
         if repeated := len(self.items) - len(set(map(_CONTENT, self.items))):
-            notes.append(f"{repeated:,} items repeat the text, system and source of another. Each is rated.")
+            notes.append(
+                f"{repeated:,} items repeat the text, system and source of another. Each is rated. "
+                "To rate each once, set items › repeats to once."
+            )
         names = {item.system for item in self.items}
         if alike := [group for group in grouped(sorted(names), str.casefold) if len(group) > 1]:
             notes.append(f"{' and '.join(alike[0])} differ only in capitals, but count as different systems.")
@@ -76,10 +82,10 @@ def design_study(definition: StudyDefinition, tables: Tables, score: Score | Non
     numbers = itertools.count(1)
     items: list[ItemData] = []
     added: list[ItemData] = []
-    known = Known()
+    known, merging = Known(), OneRowPerItem(definition.items, tables)
     for name in definition.items.file:
         known.add((item.key, item.text, item.system, item.source) for item in added)
-        added = read_items(definition, name, tables, numbers, known)
+        added = read_items(definition, name, merging, numbers, known)
         _require_same_roles(name, added[0], bool((items or added)[0].system))
         items += added
     controls = [
@@ -91,7 +97,7 @@ def design_study(definition: StudyDefinition, tables: Tables, score: Score | Non
     name = ", ".join(definition.items.file)
     items, dropped = _choose(definition, name, items, score)
     tasks, copies = _build(definition, name, items, controls, numbers)
-    return Design(items, controls + copies, tasks, known.skipped, dropped=dropped)
+    return Design(items, controls + copies, tasks, known.skipped, dropped=dropped, merged=merging.notes)
 
 
 def held_back(definition: StudyDefinition, design: Design) -> Design:
@@ -133,13 +139,14 @@ def design_addition(
 ) -> Design:
     """New tasks for a further items file, sharing the `controls` that the study read from files."""
     numbers = itertools.count(first_number)
-    items = read_items(definition, name, tables, numbers, known)
+    merging = OneRowPerItem(definition.items, tables)
+    items = read_items(definition, name, merging, numbers, known)
     systems = {system for _, system, _ in known.contents}
     _require_same_roles(name, items[0], any(systems))
     items, dropped = _choose(definition, name, items, score)
     tasks, copies = _build(definition, name, items, controls, numbers)
     only_new_systems = systems.isdisjoint(item.system for item in items)
-    return Design(items, copies, tasks, known.skipped, only_new_systems, dropped)
+    return Design(items, copies, tasks, known.skipped, only_new_systems, dropped, merging.notes)
 
 
 def _choose(

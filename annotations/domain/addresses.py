@@ -1,11 +1,10 @@
-"""The links that Evalsite hands out."""
+"""The links that Evalsite hands out. They are spelled out, as `reverse` would import every view."""
 
 from pathlib import Path
 from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.urls import reverse
 
 from annotations.domain.accounts import RECOVERY_LINKS_LAST, SIGN_IN_LINKS_LAST, new_link
 from annotations.models import Rater, Study
@@ -30,18 +29,17 @@ def site_address() -> str:
 
 def rater_link(study: Study, rater: Rater | None = None) -> str:
     """The open link, or an invited rater's own."""
-    # `reverse` would import every view, which is a tenth of the time that creating a large study takes.
     return f"{site_address()}/s/{study.slug}/" + (f"{rater.key}/" if rater else "")
 
 
 def sign_in_link(user: User, then: str = "") -> str:
-    link = site_address() + reverse("use_link", args=[new_link(SIGN_IN_LINKS_LAST, user=user)])
+    link = f"{site_address()}/sign-in/{new_link(SIGN_IN_LINKS_LAST, user=user)}/"
     return f"{link}?{urlencode({'next': then}, safe='/')}" if then else link
 
 
 def invitation_link(secret: str) -> str:
-    return site_address() + reverse("join", args=[secret])
+    return f"{site_address()}/join/{secret}/"
 
 
 def recovery_link(user: User) -> str:
-    return site_address() + reverse("recover_with", args=[new_link(RECOVERY_LINKS_LAST, user=user)])
+    return f"{site_address()}/recover/{new_link(RECOVERY_LINKS_LAST, user=user)}/"

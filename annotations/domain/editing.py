@@ -12,9 +12,6 @@ from annotations.definition.study import StudyDefinition
 from annotations.definition.study_file import read_study_file
 from annotations.domain import jobs
 from annotations.domain.controls import change_expectation
-from annotations.domain.files import (
-    SAMPLE_ROWS,
-)
 from annotations.domain.ledger import withdraw_listing
 from annotations.domain.locking import locked
 from annotations.domain.places import settle_all
@@ -30,12 +27,16 @@ def edit_study(
 ) -> None:
     """Replace the definition. A study that has opened takes only edits that keep its ratings' meaning."""
     with locked(study):
-        source = study.definition.items.source
+        before = _reading(study)
         apply_edit(study, change(study.definition), author_id)
-    if study.definition.items.source != source:
-        # A preview needs whole sources, so the rows that it uses have to be chosen again.
-        for file in study.files.filter(name__in=study.definition.items.file, rows__gt=SAMPLE_ROWS):
+    if study.mode == Study.Mode.DRAFT and _reading(study) != before:
+        # Which rows are repeats, and which a preview uses, has to be worked out again.
+        for file in study.files.filter(name__in=study.definition.items.file):
             jobs.enqueue(study, "upload", author_id, name=file.name, stored_as=file.stored_as, use="named")
+
+
+def _reading(study: Study) -> dict[str, object]:
+    return study.definition.items.model_dump(exclude={"headings"})
 
 
 def edit_from_file(

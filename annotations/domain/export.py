@@ -1,16 +1,18 @@
 """The ratings table of a study: one row per rater and item, one column per question."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db.models import QuerySet
+from pydantic_core import from_json
 
 from analysis.ratings import STOP_COLUMNS
 from annotations.definition.columns import IDS, MARKS, TIMING, is_reserved, kind_label, question_columns
+from annotations.domain.garbage import without_collection
 from annotations.domain.jobs import Progress, no_progress
+from annotations.domain.rows import Rows, execute
 from annotations.domain.scoring.summary import scoring_notes
 from annotations.models import Assignment, Item, Rating, Study, rater_name
 from annotations.questions.base import Answer, Question
@@ -20,24 +22,28 @@ if TYPE_CHECKING:
 
 Status = Assignment.Status
 
-_STORED = [
-    *("pk", "assignment", "position", "panel", "answers", "passed"),
-    *(f"assignment__{name}" for name in ("rater__number", "task__number", "wording", "status")),
-    *(
-        "assignment__started_at",
-        "assignment__submitted_at",
-        "assignment__incomplete",
-        "assignment__rater__market_id",
-    ),
-    *(
-        f"item__{name}"
-        for name in ("key", "number", "text", "system", "source", "columns", "scores", "control", "role")
-    ),
-]
+ASSIGNMENTS_AT_ONCE = 300
+_ITEMS = Rows(Item, "context", "expect")
+_ASSIGNMENT_FIELDS = (
+    *("pk", "wording", "started_at", "submitted_at", "incomplete"),
+    *("task__number", "rater__number", "rater__market_id"),
+)
+_RATINGS = f"{Rating._meta.db_table} WHERE assignment_id IN ({{}})"
 _REASONS: dict[str, str] = {
     Status.INVALID: "failed a control",
     Status.SURPLUS: "its place was already taken",
 }
+
+
+class _Work(NamedTuple):
+    """The cells that all rows of an assignment share."""
+
+    rater: str
+    market_id: str
+    task: int
+    timing: list[object]
+    left_out: str | None
+    reason: str | None
 
 
 class RatingsTable:
@@ -51,6 +57,7 @@ class RatingsTable:
         self.in_sets = self.definition.set_size > 1
         self.roles = ["text"] + ["system"] * study.has_systems + ["source"] * study.has_sources
         self.score_columns = self.definition.scoring.columns
+        self._cached_answer_cells = lru_cache(maxsize=5000)(self._answer_cells)
 
     @cached_property
     def exclusions(self) -> dict[tuple[str, int], str]:
@@ -92,44 +99,73 @@ class RatingsTable:
     def rows(
         self, progress: Progress = no_progress, assignments: Iterable[Assignment] | None = None
     ) -> Iterator[list[object]]:
-        """One query, so the rows are one moment's state however long they take to write."""
-        ratings = Rating.objects.filter(
-            assignment__in=self.assignments() if assignments is None else assignments
-        )
-        if not self.everything:
-            ratings = ratings.filter(item__control="")
-        stored = ratings.order_by("assignment", "position").values(*_STORED)
-        for count, rating in enumerate(stored.iterator(chunk_size=2000)):
-            if count % 5000 == 0:
-                progress(min(count / max(self.study.rating_count, 1), 0.95), f"{count:,} rows so far")
-            yield self._row(rating)
+        """Which work counts is read at one moment. The rest is read in short queries.
 
-    def _row(self, stored: Mapping[str, Any]) -> list[object]:
-        task = stored["assignment__task__number"]
-        rater = stored["assignment__rater__number"]
-        row: list[object] = [
-            rater_name(rater),
-            stored["assignment"],
-            task,
-            stored["item__key"],
-            stored["position"],
+        While a long one ran, SQLite's log would grow, and slow every rater down.
+        """
+        if assignments is None:
+            statuses = dict(self.assignments().values_list("pk", "status").iterator())
+        else:
+            statuses = {each.pk: each.status for each in assignments}
+        order, count = sorted(statuses), 0
+        for start in range(0, len(order), ASSIGNMENTS_AT_ONCE):
+            progress(0.95 * start / len(order), f"{count:,} rows so far")
+            rows = self._rows({pk: statuses[pk] for pk in order[start : start + ASSIGNMENTS_AT_ONCE]})
+            count += len(rows)
+            yield from rows
+
+    def _rows(self, statuses: Mapping[int, str]) -> list[list[object]]:
+        """The cells of an assignment, an item or an answer are worked out once, and not for each rating."""
+        theirs = _RATINGS.format(", ".join(map(str, statuses)))
+        ratings = execute(
+            f"SELECT id, assignment_id, item_id, position, panel, answers, passed FROM {theirs} "
+            "ORDER BY assignment_id, position"
+        )
+        items = {
+            item.pk: (item, self._item_cells(item))
+            for item in _ITEMS.where(f"id IN (SELECT item_id FROM {theirs})")
+            if self.everything or not item.control
+        }
+        stored = Assignment.objects.filter(pk__in=list(statuses)).values_list(*_ASSIGNMENT_FIELDS)
+        work = {each[0]: self._work(statuses[each[0]], each) for each in stored}
+        rows, stops_early = [], bool(self.study.rounds)
+        for pk, assignment, item_id, position, panel, answers, passed in ratings:
+            if item_id not in items:
+                continue
+            (item, item_cells), done = items[item_id], work[assignment]
+            row: list[object] = [done.rater, assignment, done.task, item.key, position]
+            if self.marketplace_ids:
+                row.append(done.market_id)
+            if self.in_sets:
+                row.append(f"t{done.task}s{panel + 1}")
+            row += item_cells
+            row += self._cached_answer_cells(answers)
+            row += done.timing
+            if stops_early:
+                row += self._stopping_cells(item.system, pk)
+            if self.everything:
+                row += self._marks(done, item, passed)
+            rows.append(row)
+        return rows
+
+    def _item_cells(self, item: Item) -> list[object]:
+        return [
+            *(getattr(item, role) for role in self.roles),
+            *map(item.columns.get, self.study.columns),
+            *map(item.scores.get, self.score_columns),
         ]
-        if self.marketplace_ids:
-            row.append(stored["assignment__rater__market_id"])
-        if self.in_sets:
-            row.append(f"t{task}s{stored['panel'] + 1}")
-        row += [stored[f"item__{role}"] for role in self.roles]
-        row += map(stored["item__columns"].get, self.study.columns)
-        row += map(stored["item__scores"].get, self.score_columns)
-        for question in self.definition.questions:
-            row += self._answer_cells(question, stored["answers"])
-        row.append(stored["assignment__wording"])
-        row += _timing(stored["assignment__started_at"], stored["assignment__submitted_at"])
-        if self.study.rounds:
-            row += self._stopping_cells(stored["item__system"], stored["pk"])
-        if self.everything:
-            row += self._marks(stored)
-        return row
+
+    def _work(self, status: str, stored: Sequence[Any]) -> _Work:
+        pk, wording, started, submitted, incomplete, task, rater, market_id = stored
+        reason = _REASONS.get(status)
+        if status == Status.INVALID and incomplete:
+            reason = "an answer or the consent was missing or impossible"
+        elif status == Status.EXCLUDED:
+            reason = self.exclusions.get(("assignment", pk), self.exclusions.get(("rater", rater)))
+        times = (each.isoformat(timespec="seconds") for each in (started, submitted))
+        timing = [wording, *times, round((submitted - started).total_seconds(), 3)]
+        left_out = None if status == Status.VALID else status
+        return _Work(rater_name(rater), market_id, task, timing, left_out, reason)
 
     def _stopping_cells(self, system: str, rating_id: int) -> list[object]:
         """With these, the table alone is enough to test by the study's rule."""
@@ -141,7 +177,11 @@ class RatingsTable:
             allocation["negligible"],
         ]
 
-    def _answer_cells(self, question: Question, answers: Mapping[str, Answer]) -> list[object]:
+    def _answer_cells(self, stored: str) -> list[object]:
+        answers = from_json(stored)
+        return [cell for each in self.definition.questions for cell in self._question_cells(each, answers)]
+
+    def _question_cells(self, question: Question, answers: Mapping[str, Answer]) -> list[object]:
         answer = answers.get(question.name)
         raw = None if answer is None else question.cell(answer)
         if question.kind is None:
@@ -159,20 +199,13 @@ class RatingsTable:
             cells.append(label)
         return cells
 
-    def _marks(self, stored: Mapping[str, Any]) -> Sequence[object]:
-        status, control, role = stored["assignment__status"], stored["item__control"], stored["item__role"]
-        reason = _REASONS.get(status)
-        if status == Status.INVALID and stored["assignment__incomplete"]:
-            reason = "an answer or the consent was missing or impossible"
-        if status == Status.EXCLUDED:
-            by_rater = self.exclusions.get(("rater", stored["assignment__rater__number"]))
-            reason = self.exclusions.get(("assignment", stored["assignment"]), by_rater)
-        if not control:
-            return (None if status == Status.VALID else status, reason, None, None, None)
-        passed = None if stored["passed"] is None else int(stored["passed"])
-        if stored["item__number"] in self.study.suspended:
+    def _marks(self, work: _Work, item: Item, passed: bool | None) -> Sequence[object]:
+        if not item.control:
+            return (work.left_out, work.reason, None, None, None)
+        reason, kind = work.reason, "degraded" if item.role == Item.Role.COMPANION else item.role
+        if item.number in self.study.suspended:
             passed, reason = None, reason or "this control is suspended"
-        return ("control", reason, control, "degraded" if role == Item.Role.COMPANION else role, passed)
+        return ("control", reason, item.control, kind, None if passed is None else int(passed))
 
 
 def _can_leave_out(question: Question) -> bool:
@@ -184,12 +217,6 @@ def _answer_columns(question: Question) -> list[str]:
     if question.kind is None:
         return [name]
     return [name, raw] + [left_out] * _can_leave_out(question) + [kind] * bool(kind_label(question))
-
-
-@lru_cache(maxsize=4)
-def _timing(started: datetime, submitted: datetime) -> tuple[str, str, float]:
-    seconds = round((submitted - started).total_seconds(), 3)
-    return started.isoformat(timespec="seconds"), submitted.isoformat(timespec="seconds"), seconds
 
 
 def _exclusion_reasons(study: Study) -> dict[tuple[str, int], str]:
@@ -219,6 +246,7 @@ def export_ratings(
     return write_table(path, table.columns, table.rows(progress))
 
 
+@without_collection()
 def ratings_frame(study: Study) -> "pd.DataFrame":
     """The whole table, with what is left out marked, as the analysis reads it."""
     import pandas as pd

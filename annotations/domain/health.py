@@ -6,7 +6,8 @@ from pathlib import Path
 from django.conf import settings
 from django.utils import timezone
 
-from annotations.domain.jobs import MAIN_QUEUE, PRESUMED_DEAD_AFTER
+from annotations.domain.broker import MAIN_QUEUE
+from annotations.domain.jobs import PRESUMED_DEAD_AFTER
 from annotations.models import Job
 
 LEAST_FREE_BYTES = 100_000_000

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from functools import cache
 from typing import Any
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
@@ -14,7 +13,8 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from analysis.errors import InputError
-from annotations.domain import job_locks
+from annotations.domain import broker, job_locks
+from annotations.domain.broker import MAIN_QUEUE, SCORING_QUEUE
 from annotations.domain.outages import outage_behind
 from annotations.models import Job, Study
 
@@ -31,9 +31,7 @@ PRESUMED_DEAD_AFTER = timedelta(seconds=30)
 MOST_ATTEMPTS = 3
 IN_ORDER = ("upload", "open", "add_items")
 """Jobs that change a study run one at a time, as they were asked for: an opening waits for its uploads."""
-MAIN_QUEUE, SCORING_QUEUE = "celery", "scoring"
-"""Language models run in a worker of their own, where nothing else waits for them."""
-TASKS = {MAIN_QUEUE: "annotations.tasks.run_job", SCORING_QUEUE: "annotations.tasks.run_scoring_job"}
+TASKS = {MAIN_QUEUE: "run_job", SCORING_QUEUE: "run_scoring_job"}
 
 
 class NeedsModels(Exception):
@@ -62,24 +60,10 @@ def enqueue(
     return job
 
 
-@cache
-def _sender() -> Any:
-    """Sending a message needs only the broker's settings, and none of the tasks."""
-    from celery import Celery
-
-    sender = Celery(set_as_current=False)
-    sender.config_from_object("django.conf:settings", namespace="CELERY")
-    return sender
-
-
 def _send(job_id: int) -> None:
-    from kombu.exceptions import KombuError
-
+    """If the message is lost, `recover` sends another."""
     for queue in Job.objects.filter(pk=job_id).values_list("queue", flat=True):
-        try:
-            _sender().send_task(TASKS[queue], [job_id], queue=queue, ignore_result=True, retry=False)
-        except (KombuError, OSError) as error:
-            logger.warning("Job %s will be sent again, as the broker is out (%s)", job_id, error)
+        broker.send(TASKS[queue], job_id, queue=queue)
 
 
 def run(job_id: int, handlers: dict[str, Handler], queue: str) -> None:
@@ -187,3 +171,6 @@ def recover() -> None:
     for job_id in list(waiting.values_list("pk", flat=True)):
         waiting.filter(pk=job_id).update(seen_at=now)
         _send(job_id)
+
+
+_sender = broker._sender  # TEMPORARY

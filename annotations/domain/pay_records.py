@@ -1,6 +1,7 @@
 """What raters have really earned: the dashboard's figures and the payment sheet."""
 
 import statistics
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,12 +13,18 @@ from django.db.models import Count, Q
 from annotations.domain import ledger
 from annotations.domain.marketplace import market_of
 from annotations.domain.money import amount, cents
+from annotations.domain.rows import Rows
 from annotations.domain.submissions import is_erased
-from annotations.models import Entry, Study, Submission
+from annotations.models import Entry, Study, Submission, rater_name
 
 Status = Submission.Status
 
 RECENT_SUBMISSIONS = 100
+_SUBMISSIONS = Rows(Submission, "raw")
+_COUNTS = {
+    "tasks": Count("assignments", filter=Q(assignments__submitted_at__isnull=False)),
+    "valid": Count("assignments", filter=Q(assignments__status="valid")),
+}
 _SHEET = (
     "rater",
     "id",
@@ -85,46 +92,50 @@ def write_payment_sheet(study: Study, path: Path) -> int:
 
 def _payment_rows(study: Study) -> Iterator[list[object]]:
     pay = study.definition.pay
-    tasks = Count("assignments", filter=Q(assignments__submitted_at__isnull=False))
-    valid = Count("assignments", filter=Q(assignments__status="valid"))
 
     def money_cells(reward: int, bonus: int) -> list[object]:
         return [reward / 100, bonus / 100, (reward + bonus) / 100, pay.currency]
 
-    for rater in (
-        study.raters.exclude(invited_as="")
-        .annotate(tasks=tasks, valid=valid)
-        .filter(tasks__gt=0)
-        .order_by("number")
-    ):
-        about: list[object] = [rater.name, rater.invited_as, None, "to pay", rater.tasks, rater.valid, None]
-        yield about + money_cells(rater.tasks * cents(pay.reward), 0)
+    invited = study.raters.exclude(invited_as="").values_list("number", "invited_as")
+    for number, name, tasks, valid in invited.annotate(**_COUNTS).filter(tasks__gt=0).order_by("number"):
+        yield [
+            rater_name(number),
+            name,
+            None,
+            "to pay",
+            tasks,
+            valid,
+            None,
+            *money_cells(tasks * cents(pay.reward), 0),
+        ]
     if not study.market:
         return
     market = market_of(study)
-    bonuses: dict[int, int] = {}
-    for submission, params in market.campaign.entries.filter(action="bonus", state="done").values_list(
+    bonuses: Counter[int] = Counter()
+    for pk, params in market.campaign.entries.filter(action="bonus", state="done").values_list(
         "submission", "params"
     ):
-        bonuses[submission] = bonuses.get(submission, 0) + params["amount"]
-    for each in (
-        market.campaign.submissions.select_related("rater")
-        .defer("raw")
-        .annotate(tasks=tasks, valid=valid)
-        .order_by("pk")
-    ):
+        bonuses[pk] += params["amount"]
+    # Read first, so that none is put up for payment with tasks that were counted before it ended.
+    listed = _SUBMISSIONS.where("campaign_id = %s ORDER BY id", market.campaign.pk)
+    submissions = market.campaign.submissions
+    about = {
+        pk: rest
+        for pk, *rest in submissions.values_list("pk", "rater__number", "rater__market_id").annotate(
+            **_COUNTS
+        )
+    }
+    for each in listed:
+        number, market_id, tasks, valid = about[each.pk]
         unpaid = each.status in (Status.REJECTED, Status.RETURNED, Status.TIMED_OUT)
         to_pay = each.status == Status.PAID and not market.uses_credentials and not is_erased(each)
-        minutes = each.seconds and round(each.seconds / 60, 1)
-        about = [
-            each.rater.name,
-            each.rater.market_id,
+        yield [
+            rater_name(number),
+            market_id,
             None if is_erased(each) else each.remote_id,
             "to pay" if to_pay else each.status,
-            each.tasks,
-            each.valid,
-            minutes,
+            tasks,
+            valid,
+            each.seconds and round(each.seconds / 60, 1),
+            *money_cells(0 if unpaid else market.reward_for(each, tasks), bonuses[each.pk]),
         ]
-        yield about + money_cells(
-            0 if unpaid else market.reward_for(each, each.tasks), bonuses.get(each.pk, 0)
-        )

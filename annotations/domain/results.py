@@ -1,7 +1,9 @@
 """A study's analysis and report, which the worker keeps up to date."""
 
+import copy
 import io
 import json
+import os
 import secrets
 import shutil
 import zipfile
@@ -9,20 +11,29 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from analysis.errors import InputError
 from annotations.domain.errors import NotFound
 from annotations.domain.export import ratings_frame
+from annotations.domain.idle import when_idle
+from annotations.domain.locking import locked
 from annotations.domain.outages import outage_behind
-from annotations.models import Rater, Rating, Results, Study
+from annotations.domain.rows import RATERS
+from annotations.domain.scoring.computing import scoring_is_due
+from annotations.models import Rating, Results, Study
 
 # While ratings arrive, analysis takes at most a third of one core.
 REST_PER_SECOND_OF_WORK = 2
 MOST_FAILED_CONTROLS_SHOWN = 10
 _FINDINGS = ".findings.json"
+RATINGS_TO_YIELD = 50_000
+"""From this many, an analysis lasts long enough for raters to notice it, and so it gives way to them."""
+RATERS_IN_A_TURN = 200
+
+Evidence = dict[str, dict[str, Any]]
+"""By the rater's name."""
 
 
 def studies_needing_results() -> QuerySet[Study]:
@@ -32,10 +43,14 @@ def studies_needing_results() -> QuerySet[Study]:
 
 def refresh_results(study: Study) -> None:
     """Analyse the study as it stands. A failure is recorded and shown beside the last good report."""
-    started = timezone.now()
+    started = _processor_seconds()
     outcome: dict[str, Any] = {"error": "The analysis failed. The server's log has the details."}
     try:
-        outcome = _analyse(study) | {"error": ""}
+        # Scoring takes all the idle time that there is, for hours.
+        yields = study.rating_count >= RATINGS_TO_YIELD and not scoring_is_due()
+        report, evidence = when_idle(_analyse, study) if yields else _analyse(study)
+        _store_evidence(study, evidence)
+        outcome = report | {"error": ""}
     except InputError as error:
         if outage_behind(error):
             raise  # The job runs again.
@@ -43,7 +58,7 @@ def refresh_results(study: Study) -> None:
     finally:
         now = timezone.now()
         previous = latest_results(study)
-        rest = (now - started) * REST_PER_SECOND_OF_WORK
+        rest = timedelta(seconds=(_processor_seconds() - started) * REST_PER_SECOND_OF_WORK)
         outcome |= {
             "changes": study.changes,
             "made_at": now,
@@ -56,7 +71,13 @@ def refresh_results(study: Study) -> None:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _analyse(study: Study) -> dict[str, Any]:
+def _processor_seconds() -> float:
+    used = os.times()
+    return used.user + used.system + used.children_user + used.children_system
+
+
+def _analyse(study: Study) -> tuple[dict[str, Any], Evidence]:
+    """Write a report. It only reads from the database."""
     from analysis.pipeline import analyze
     from analysis.reading import ratings_from_table
     from analysis.report import conclusion, write_report
@@ -66,7 +87,7 @@ def _analyse(study: Study) -> dict[str, Any]:
     command = f"evalsite analyze --study {study.slug} --seed {analysis.settings.seed}"
     write_report(analysis, folder, title=study.title, notice=study.notice, command=command)
     findings = analysis.to_dict()
-    _store_evidence(study, {each["rater"]: each for each in findings.pop("raters")})
+    evidence = {each["rater"]: each for each in findings.pop("raters")}
     (folder / _FINDINGS).write_text(json.dumps(findings), encoding="utf-8")
     agreement = [
         {"question": name, "ratings": result.ratings}
@@ -79,18 +100,19 @@ def _analyse(study: Study) -> dict[str, Any]:
         "doubtful": len(analysis.doubtful),
         **_control_summary(study),
     }
-    return {"folder_name": folder.name, "summary": summary}
+    return {"folder_name": folder.name, "summary": summary}, evidence
 
 
-def _store_evidence(study: Study, evidence: dict[str, dict[str, Any]]) -> None:
-    changed = []
-    for rater in study.raters.only("number", "evidence", "study"):
-        if evidence.get(rater.name, {}) != rater.evidence:
-            changed.append((rater.pk, evidence.get(rater.name, {})))
-    for start in range(0, len(changed), 200):  # Short transactions, so that raters never wait long.
-        with transaction.atomic():
-            for pk, found in changed[start : start + 200]:
-                Rater.objects.filter(pk=pk).update(evidence=found, doubtful=bool(found.get("flags")))
+def _store_evidence(study: Study, evidence: Evidence) -> None:
+    raters = list(study.raters.only("number", "evidence", "study"))
+    changed = [rater for rater in raters if evidence.get(rater.name, {}) != rater.evidence]
+    for start in range(0, len(changed), RATERS_IN_A_TURN):
+        # In turn with the raters, who would find no gap between plain transactions. On a copy, as the caller
+        # must keep the count of changes that was analysed.
+        with locked(copy.copy(study)):
+            for rater in changed[start : start + RATERS_IN_A_TURN]:
+                found = evidence.get(rater.name, {})
+                RATERS.update(rater, evidence=found, doubtful=bool(found.get("flags")))
 
 
 def _control_summary(study: Study) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Model instances by plain SQL, for the few queries that every rater makes for every task.
+"""Model instances by plain SQL, for the queries that every rater makes for every task, and for exports.
 
 The ORM takes ten times as long to build such a query as the database takes to answer it. Everything else
 uses the ORM. A condition here must mean the same on SQLite and PostgreSQL.

@@ -30,7 +30,7 @@ class Shown:
 
 
 def shown(definition: StudyDefinition, item: HasText) -> Shown:
-    pairs = zip(definition.items.context, item.context, strict=True)
+    pairs = zip(definition.items.context_headings, item.context, strict=True)
     return Shown(item.text, tuple((heading, text) for heading, text in pairs if text))
 
 

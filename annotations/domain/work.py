@@ -15,6 +15,7 @@ from annotations.domain import jobs
 from annotations.domain.accounts import remove_expired_links
 from annotations.domain.assignments import release_lapsed_leases
 from annotations.domain.attempts import remove_old_attempts
+from annotations.domain.broker import MAIN_QUEUE, SCORING_QUEUE
 from annotations.domain.campaigns import studies_to_sync, sync
 from annotations.domain.drafts import attach_file
 from annotations.domain.errors import NotFound
@@ -118,7 +119,7 @@ def _upload(job: Job, progress: Progress) -> dict[str, Any]:
 
 def _move_if_scores_choose(job: Job) -> None:
     """Decided here and not when the job is queued, as the draft may be edited in between."""
-    if job.study.definition.scoring.selects and job.queue != jobs.SCORING_QUEUE:
+    if job.study.definition.scoring.selects and job.queue != SCORING_QUEUE:
         raise jobs.NeedsModels
 
 
@@ -180,12 +181,12 @@ HANDLERS: dict[str, jobs.Handler] = {
 
 
 def run_job(job_id: int) -> None:
-    jobs.run(job_id, HANDLERS, jobs.MAIN_QUEUE)
+    jobs.run(job_id, HANDLERS, MAIN_QUEUE)
     Job.objects.filter(pk=job_id, kind__in=PERIODIC, state=Job.State.DONE).delete()
 
 
 def run_scoring_job(job_id: int) -> None:
-    jobs.run(job_id, HANDLERS, jobs.SCORING_QUEUE)
+    jobs.run(job_id, HANDLERS, SCORING_QUEUE)
 
 
 def tick() -> None:

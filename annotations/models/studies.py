@@ -120,6 +120,7 @@ class StudyFile(models.Model):
     name = models.CharField(max_length=1000)
     stored_as = models.CharField(max_length=80)
     rows = models.IntegerField()
+    repeats = models.IntegerField(default=0, help_text="Rows that are merged into an earlier one.")
     columns = models.JSONField()
     sample = models.JSONField(help_text="For previews: some rows, each after its number in the file.")
 

@@ -11,7 +11,7 @@ from django.db import DatabaseError, connection, transaction
 from django.test import Client
 from django.utils import timezone
 
-from annotations.domain import jobs, work
+from annotations.domain import broker, jobs, work
 from annotations.domain.drafts import draft_from_starter
 from annotations.domain.outages import outage_behind
 from annotations.models import Job
@@ -44,7 +44,7 @@ def test_a_job_that_waits_out_an_outage_keeps_its_turn(owner):
     upload = work.request_upload(study, "mine.csv", [b"text\none two\n"], "items", owner.pk)
     opening = work.request_opening(study, owner.pk)
 
-    jobs.run(upload.pk, {"upload": no_room}, jobs.MAIN_QUEUE)
+    jobs.run(upload.pk, {"upload": no_room}, broker.MAIN_QUEUE)
     work.run_job(opening.pk)
 
     assert list(Job.objects.values_list("state", flat=True)) == ["queued", "queued"]

@@ -18,8 +18,9 @@ from analysis.errors import InputError
 from annotations.definition.scoring import NUMBERS, Scoring, model_label, score_column
 from annotations.definition.study import StudyDefinition
 from annotations.design.items import ItemData, Scores
+from annotations.domain.broker import SCORING_QUEUE
 from annotations.domain.files import stored_path
-from annotations.domain.jobs import SCORING_QUEUE, Progress
+from annotations.domain.jobs import Progress
 from annotations.domain.scoring.allowed import Locations
 from annotations.models import ComputedScore, Job
 

@@ -6,9 +6,10 @@ from annotations.definition.scoring import Scoring, score_column
 from annotations.definition.study import StudyDefinition, stored_definition
 from annotations.design.items import ItemData
 from annotations.domain import jobs
+from annotations.domain.broker import SCORING_QUEUE
 from annotations.domain.errors import Conflict
 from annotations.domain.files import require_file
-from annotations.domain.jobs import SCORING_QUEUE, Progress
+from annotations.domain.jobs import Progress
 from annotations.domain.locking import locked
 from annotations.domain.scoring.allowed import locate_models
 from annotations.domain.scoring.computing import ItemScorer
