@@ -43,6 +43,9 @@ class View(APIView):
     def shown(self, shape: Shape, thing: Any, *, many: bool = False) -> Any:
         return shape(thing, many=many, context={"view": self}).data
 
+    def reply(self, shape: Shape, thing: Any, status: int = 200, *, many: bool = False) -> Response:
+        return Response(self.shown(shape, thing, many=many), status=status)
+
     def paged(self, shape: Shape, rows: QuerySet[Any], key: str = "pk") -> Response:
         page = page_of(self.request, rows, key, self.asked(PageQuery)["limit"])
         return self.page_response(page, self.shown(shape, page.rows, many=True))

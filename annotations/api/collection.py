@@ -91,13 +91,13 @@ class Items(StudyView):
                 (f"{json.dumps(row)}\n".encode() for row in self.sent(ItemRows)["rows"]),
             )
         job = work.request_more_items(self.study, name, content, self.user.pk)
-        return Response(self.shown(shapes.Job, job), status=202)
+        return self.reply(shapes.Job, job, 202)
 
 
 class OneItem(StudyView):
     @extend_schema(responses=shapes.Item)
     def get(self, request: Request, number: int) -> Response:
-        return Response(self.shown(shapes.Item, browse.one(self.study.items.all(), number=number)))
+        return self.reply(shapes.Item, browse.one(self.study.items.all(), number=number))
 
 
 class ItemRatings(StudyView):
@@ -112,7 +112,7 @@ class ControlRuling(Ruling):
         """A suspended control counts against nobody."""
         item = browse.one(self.study.items.all(), number=number)
         review.rule_on_control(self.study, item, suspend=self.takes_out, grounds=self.grounds())
-        return Response(self.shown(shapes.Item, item))
+        return self.reply(shapes.Item, item)
 
 
 class Tasks(StudyView):
@@ -132,7 +132,7 @@ class OfferAgain(Ruling):
         """Put a flagged task back on offer."""
         task = browse.one(self.study.tasks.all(), number=number)
         review.offer_again(self.study, task, self.grounds())
-        return Response(self.shown(shapes.Task, task))
+        return self.reply(shapes.Task, task)
 
 
 class Raters(StudyView):
@@ -147,7 +147,7 @@ class Raters(StudyView):
 class OneRater(StudyView):
     @extend_schema(responses=shapes.Rater)
     def get(self, request: Request, name: str) -> Response:
-        return Response(self.shown(shapes.Rater, browse.rater_named(self.study, name)))
+        return self.reply(shapes.Rater, browse.rater_named(self.study, name))
 
 
 class RaterRuling(Ruling):
@@ -156,7 +156,7 @@ class RaterRuling(Ruling):
         """An excluded rater's work is kept, but left out of the results."""
         rater = browse.rater_named(self.study, name)
         review.rule_on_rater(self.study, rater, exclude=self.takes_out, grounds=self.grounds())
-        return Response(self.shown(shapes.Rater, rater))
+        return self.reply(shapes.Rater, rater)
 
 
 class RaterLinks(StudyView):
@@ -170,7 +170,7 @@ class RaterLinks(StudyView):
     def post(self, request: Request) -> Response:
         """Give each name a personal link. A name that has one keeps it."""
         invited = invite_raters(self.study, self.sent(Names)["names"])
-        return Response(self.shown(shapes.RaterLink, invited, many=True), status=201)
+        return self.reply(shapes.RaterLink, invited, 201, many=True)
 
 
 class Assignments(StudyView):
@@ -191,7 +191,7 @@ class Assignments(StudyView):
 class OneAssignment(StudyView):
     @extend_schema(responses=shapes.Assignment)
     def get(self, request: Request, id: int) -> Response:
-        return Response(self.shown(shapes.Assignment, browse.one(browse.assignments_of(self.study), pk=id)))
+        return self.reply(shapes.Assignment, browse.one(browse.assignments_of(self.study), pk=id))
 
 
 class AssignmentRatings(StudyView):
@@ -207,7 +207,7 @@ class AssignmentRuling(Ruling):
         """An excluded assignment's place goes to another rater."""
         assignment = browse.one(browse.assignments_of(self.study), pk=id)
         review.rule_on_assignment(self.study, assignment, exclude=self.takes_out, grounds=self.grounds())
-        return Response(self.shown(shapes.Assignment, assignment))
+        return self.reply(shapes.Assignment, assignment)
 
 
 class Decisions(StudyView):
@@ -220,4 +220,4 @@ class Problems(StudyView):
     @extend_schema(parameters=[PageQuery], responses=page_of_shape(shapes.Problem))
     def get(self, request: Request) -> Response:
         """What raters reported."""
-        return self.paged(shapes.Problem, self.study.problems.select_related("rater"))
+        return self.paged(shapes.Problem, browse.problems_of(self.study))

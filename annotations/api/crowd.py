@@ -13,16 +13,16 @@ from rest_framework.serializers import Serializer
 from annotations.api import shapes
 from annotations.api.base import PageQuery, StudyView, page_of_shape
 from annotations.api.collection import Reason
-from annotations.domain import browse, campaigns, payments, work
+from annotations.domain import browse, campaigns, payments, spending, work
+from annotations.domain.marketplace import markets
 from annotations.domain.pay_records import campaign_status
 from annotations.domain.sharing import Role
-from annotations.markets import MARKETS
 from annotations.models import Submission
 from annotations.views import files
 
 
 class Destination(Serializer[Any]):
-    to = fields.ChoiceField(list(MARKETS))
+    to = fields.ChoiceField(list(markets()))
     production = fields.BooleanField(default=False, help_text="MTurk itself, and not its sandbox.")
 
 
@@ -46,24 +46,14 @@ class Spending(StudyView):
     reading_needs = Role.EDITOR
 
     def offer(self, asked: dict[str, Any]) -> campaigns.Offer:
-        campaigns.require_payer(self.user, asked["to"])
-        return campaigns.make_offer(self.study, asked["to"], production=asked["production"])
-
-    def require_payer(self) -> None:
-        browse.campaign_of(self.study)
-        campaigns.require_payer(self.user, self.study.market)
-
-    def synced_soon(self, shape: Any, thing: Any) -> Response:
-        shown = self.shown(shape, thing)
-        work.request_sync(self.study)
-        return Response(shown, status=202)
+        return spending.offer(self.user, self.study, asked["to"], production=asked["production"])
 
 
 class Offer(Spending):
     @extend_schema(parameters=[Destination], responses=shapes.Offer)
     def get(self, request: Request) -> Response:
         """What publishing would cost, with fees, the hourly rate and the balance. Nothing is bought."""
-        return Response(self.shown(shapes.Offer, self.offer(self.asked(Destination))))
+        return self.reply(shapes.Offer, self.offer(self.asked(Destination)))
 
 
 class Publish(Spending):
@@ -71,21 +61,23 @@ class Publish(Spending):
     def post(self, request: Request) -> Response:
         """Accept an offer. The worker then publishes the study."""
         sent = self.sent(Yes)
-        campaigns.accept_offer(self.study, self.offer(sent), sent["acceptance"], self.user.pk)
-        return self.synced_soon(shapes.Campaign, campaign_status(self.study))
+        spending.publish(self.user, self.study, self.offer(sent), sent["acceptance"])
+        return self.reply(shapes.Campaign, campaign_status(self.study), 202)
 
 
 class Campaign(StudyView):
     @extend_schema(responses=shapes.Campaign)
     def get(self, request: Request) -> Response:
-        return Response(self.shown(shapes.Campaign, campaign_status(self.study)))
+        return self.reply(shapes.Campaign, campaign_status(self.study))
 
 
 class Sync(Spending):
     @extend_schema(request=None, responses={202: shapes.Campaign})
     def post(self, request: Request) -> Response:
         """Collect, pay and buy replacements now."""
-        return self.synced_soon(shapes.Campaign, campaign_status(self.study))
+        status = campaign_status(self.study)
+        work.request_sync(self.study)
+        return self.reply(shapes.Campaign, status, 202)
 
 
 class Submissions(StudyView):
@@ -99,17 +91,7 @@ class Submissions(StudyView):
 
 class Decide(Spending):
     def decide(self, action: str, id: int, sent: dict[str, str]) -> Response:
-        submission = browse.one(browse.submissions_of(self.study), pk=id)
-        self.require_payer()
-        payments.decide(
-            self.study,
-            submission,
-            action,
-            self.user.pk,
-            reason=sent.get("reason", ""),
-            typed_amount=sent.get("amount", ""),
-        )
-        return self.synced_soon(shapes.Submission, submission)
+        return self.reply(shapes.Submission, spending.decide(self.user, self.study, id, action, **sent), 202)
 
 
 class Pay(Decide):
@@ -143,10 +125,8 @@ class Resolve(Spending):
     @extend_schema(request=Outcome, responses={202: shapes.Entry})
     def post(self, request: Request, id: int) -> Response:
         """Say what became of an entry that is stuck."""
-        entry = browse.one(browse.entries_of(self.study), pk=id)
-        self.require_payer()
-        payments.resolve(self.study, entry, self.sent(Outcome)["outcome"])
-        return self.synced_soon(shapes.Entry, entry)
+        entry = spending.resolve(self.user, self.study, id, self.sent(Outcome)["outcome"])
+        return self.reply(shapes.Entry, entry, 202)
 
 
 class PaymentSheet(StudyView):

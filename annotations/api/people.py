@@ -39,7 +39,7 @@ class OneMember(OwnersView):
         """Share the study with an account. A new owner makes you an editor."""
         user = accounts.get_user(name)
         sharing.share(self.study, user, self.sent(NewRole)["role"])
-        return Response(self.shown(shapes.Member, self.study.memberships.get(user=user)))
+        return self.reply(shapes.Member, self.study.memberships.get(user=user))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, name: str) -> Response:
@@ -72,7 +72,7 @@ class OneInvitation(OwnersView):
 class Account(View):
     @extend_schema(responses=shapes.Account)
     def get(self, request: Request) -> Response:
-        return Response(self.shown(shapes.Account, self.user))
+        return self.reply(shapes.Account, self.user)
 
 
 class AccountInvitations(View):

@@ -41,4 +41,4 @@ class Erase(StudyView):
         """Delete a rater's answers and ids for good. Get the rater until their `erasure` is `done`."""
         rater = rater_named(self.study, name)
         work.request_erasure(self.study, rater, paid=self.sent(Erasure)["paid"])
-        return Response(self.shown(shapes.Rater, rater), status=202)
+        return self.reply(shapes.Rater, rater, 202)

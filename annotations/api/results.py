@@ -104,7 +104,7 @@ class Exports(StudyView):
             free_text=sent["free_text"],
             author_id=self.user.pk,
         )
-        return Response(self.shown(shapes.Job, job), status=202)
+        return self.reply(shapes.Job, job, 202)
 
 
 class Jobs(StudyView):
@@ -118,7 +118,7 @@ class Jobs(StudyView):
 class OneJob(StudyView):
     @extend_schema(responses=shapes.Job)
     def get(self, request: Request, id: int) -> Response:
-        return Response(self.shown(shapes.Job, one(work.requested_jobs(self.study), pk=id)))
+        return self.reply(shapes.Job, one(work.requested_jobs(self.study), pk=id))
 
 
 class JobFile(StudyView):

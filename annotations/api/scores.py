@@ -48,7 +48,7 @@ class Scores(StudyView):
     def post(self, request: Request) -> Response:
         """Compute the scores that an open study's items lack."""
         job = request_scoring(self.study, self.user.pk, self.sent(MoreModels)["model"])
-        return Response(self.shown(shapes.Job, job), status=202)
+        return self.reply(shapes.Job, job, 202)
 
 
 class ScoreSheet(StudyView):

@@ -82,6 +82,7 @@ class Template(Serializer[Any]):
 class File(Serializer[Any]):
     name = _text()
     rows = fields.IntegerField()
+    repeats = fields.IntegerField(help_text="Rows that are merged into an earlier one.")
     columns = fields.ListField(child=_text())
     sample = fields.ListField(child=fields.ListField(), help_text="Some rows, each after its number.")
 
@@ -95,6 +96,7 @@ class Quote(Serializer[Any]):
     hourly_pay = _money()
     currency = _text()
     estimated = fields.BooleanField()
+    notes = fields.ListField(child=_text(), help_text="What to know before a draft is opened.")
 
 
 class Job(Serializer[Any]):

@@ -15,7 +15,7 @@ from annotations.api import shapes
 from annotations.api.base import PageQuery, StudyView, View, page_of_shape
 from annotations.definition.checks import parse_definition, patched
 from annotations.definition.study import StudyDefinition
-from annotations.domain import drafts, studies, work
+from annotations.domain import drafts, editing, studies, work
 from annotations.domain.preview import preview_sheet, quote
 from annotations.domain.sharing import Role, studies_of
 from annotations.models import Study
@@ -72,39 +72,39 @@ class Studies(View):
             study = files.draft_from_uploads(sent["file"], sent["tables"], self.user, keep_slug=True)
         else:
             study = studies.create_draft(parse_definition(request.data), self.user)
-        return Response(self.shown(shapes.Study, study), status=201)
+        return self.reply(shapes.Study, study, 201)
 
 
 class Templates(View):
     @extend_schema(responses=shapes.Template(many=True))
     def get(self, request: Request) -> Response:
-        return Response(self.shown(shapes.Template, drafts.starters(), many=True))
+        return self.reply(shapes.Template, drafts.starters(), many=True)
 
     @extend_schema(request=FromTemplate, responses={201: shapes.Study})
     def post(self, request: Request) -> Response:
         """Make a draft from a template."""
         sent = self.sent(FromTemplate)
         study = drafts.draft_from_starter(sent["template"], sent["title"], self.user)
-        return Response(self.shown(shapes.Study, study), status=201)
+        return self.reply(shapes.Study, study, 201)
 
 
 class OneStudy(StudyView):
     @extend_schema(responses=shapes.Study)
     def get(self, request: Request) -> Response:
-        return Response(self.shown(shapes.Study, self.study))
+        return self.reply(shapes.Study, self.study)
 
     @extend_schema(request=StudyDefinition, responses=shapes.Study)
     def put(self, request: Request) -> Response:
         """Replace the definition. An edit that would change what stored ratings mean is refused."""
         definition = parse_definition(request.data)
-        studies.edit_study(self.study, lambda _: definition, self.user.pk)
+        editing.edit_study(self.study, lambda _: definition, self.user.pk)
         return self.get(request)
 
     @extend_schema(request=OpenApiTypes.OBJECT, responses=shapes.Study)
     def patch(self, request: Request) -> Response:
         """Change part of the definition, as a JSON merge patch: `{"task": {"ratings": 5}}`."""
         changes = request.data
-        studies.edit_study(self.study, lambda old: patched(old, changes), self.user.pk)
+        editing.edit_study(self.study, lambda old: patched(old, changes), self.user.pk)
         return self.get(request)
 
     @extend_schema(responses={204: None})
@@ -119,7 +119,7 @@ class Open(StudyView):
     @extend_schema(request=None, responses={202: shapes.Job})
     def post(self, request: Request) -> Response:
         """Check a draft's files, build its tasks and let raters in."""
-        return Response(self.shown(shapes.Job, work.request_opening(self.study, self.user.pk)), status=202)
+        return self.reply(shapes.Job, work.request_opening(self.study, self.user.pk), 202)
 
 
 class SetMode(StudyView):
@@ -128,7 +128,7 @@ class SetMode(StudyView):
     @extend_schema(request=None, responses=shapes.Study)
     def post(self, request: Request) -> Response:
         studies.set_mode(self.study, self.mode)
-        return Response(self.shown(shapes.Study, self.study))
+        return self.reply(shapes.Study, self.study)
 
 
 class Copy(StudyView):
@@ -137,7 +137,7 @@ class Copy(StudyView):
     @extend_schema(request=None, responses={201: shapes.Study})
     def post(self, request: Request) -> Response:
         """Make a draft of your own with the same definition and files."""
-        return Response(self.shown(shapes.Study, drafts.copy_study(self.study, self.user)), status=201)
+        return self.reply(shapes.Study, drafts.copy_study(self.study, self.user), 201)
 
 
 class StudyFile(StudyView):
@@ -151,7 +151,7 @@ class StudyFile(StudyView):
     def put(self, request: Request) -> Response:
         """Apply an edited study file."""
         files.apply_study_file(self.study, self.sent(StudyUpload)["file"], self.user)
-        return Response(self.shown(shapes.Study, self.study))
+        return self.reply(shapes.Study, self.study)
 
 
 class Bundle(StudyView):
@@ -176,14 +176,14 @@ class Files(StudyView):
         job = work.request_upload(
             self.study, file.name, file.chunks(), sent["use"], self.user.pk, sent["control"]
         )
-        return Response(self.shown(shapes.Job, job), status=202)
+        return self.reply(shapes.Job, job, 202)
 
 
 class Quote(StudyView):
     @extend_schema(responses=shapes.Quote)
     def get(self, request: Request) -> Response:
         """Tasks, time and cost."""
-        return Response(self.shown(shapes.Quote, quote(self.study)))
+        return self.reply(shapes.Quote, quote(self.study))
 
 
 class Preview(StudyView):

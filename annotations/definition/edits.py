@@ -6,10 +6,10 @@ from functools import reduce
 from typing import Any
 
 from annotations.definition.errors import DefinitionError, Problem
-from annotations.definition.fields import Section
 from annotations.definition.saving import StopEarly
 from annotations.definition.scoring import SELECTION_FIELDS, Scoring
 from annotations.definition.study import Control, Items, StudyDefinition, TaskSettings
+from annotations.fields import Section
 from annotations.questions.base import Question
 
 _ADVICE = "Copy the study to run it differently."
@@ -19,7 +19,9 @@ _NEARLY_THE_SAME = 0.8
 _ALIKE = 0.5
 """Enough where two labels have both moved."""
 _FIXED_FIELDS: dict[type[Section], tuple[str, ...]] = {
-    StudyDefinition: ("slug", "items", "seed", "stop_early"),
+    StudyDefinition: ("slug", "seed", "stop_early"),
+    Items: tuple(name for name in Items.model_fields if name != "headings"),
+    Control: tuple(name for name in Control.model_fields if name != "expect"),
     StopEarly: tuple(StopEarly.model_fields),
     TaskSettings: ("items", "set_size"),
     Scoring: (*SELECTION_FIELDS, "unigrams"),
@@ -30,8 +32,6 @@ def fixed_fields(section: type[Section]) -> frozenset[str]:
     """The fields of a section that cannot change once the study has opened."""
     if issubclass(section, Question):
         return frozenset(section.model_fields) - section.wording_fields
-    if section in (Items, Control):
-        return frozenset(section.model_fields) - {"expect"}
     return frozenset(_FIXED_FIELDS.get(section, ()))
 
 
@@ -55,8 +55,8 @@ def check_published_edit(old: StudyDefinition, new: StudyDefinition, market: str
 
 
 def _problems(old: StudyDefinition, new: StudyDefinition) -> Iterator[Problem]:
-    sections = (((), old, new), (("task",), old.task, new.task), (("scoring",), old.scoring, new.scoring))
-    for place, before, after in sections:
+    for place in ((), ("items",), ("task",), ("scoring",)):
+        before, after = (reduce(getattr, place, each) for each in (old, new))
         for name in _FIXED_FIELDS[type(before)]:
             if getattr(before, name) != getattr(after, name):
                 yield Problem((*place, name), _FIXED)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from annotations.definition.fields import Line, OneOrMore, Section
+from annotations.fields import Line, OneOrMore, Section
 
 _ADDRESS = r"^(https?://\S+)?$"
 

@@ -7,7 +7,7 @@ from typing import Literal, Self, get_args
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from annotations.definition.errors import suggestion
-from annotations.definition.fields import ConditionText, Line, OneOrMore, Section, condition
+from annotations.fields import ConditionText, Line, OneOrMore, Section, condition
 
 Measure = Literal["lp", "mean_lp", "pen_lp", "norm_lp", "slor"]
 NUMBERS = ("tokens", *get_args(Measure))

@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Union
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from analysis.ratings import Kind
-from annotations.definition.fields import (
+from annotations.definition.recruiting import MTurkSettings, PanelSettings, Pay, ProlificSettings
+from annotations.definition.saving import Checking, StopEarly
+from annotations.definition.scoring import Scoring
+from annotations.definition.wording import Wording
+from annotations.fields import (
     ConditionText,
     Line,
     OneOrMore,
@@ -18,10 +22,6 @@ from annotations.definition.fields import (
     Texts,
     condition,
 )
-from annotations.definition.recruiting import MTurkSettings, PanelSettings, Pay, ProlificSettings
-from annotations.definition.saving import Checking, StopEarly
-from annotations.definition.scoring import Scoring
-from annotations.definition.wording import Wording
 from annotations.questions import QUESTION_TYPES
 from annotations.questions.base import Answer, Question
 
@@ -54,7 +54,7 @@ else:
 
 class Items(Section):
     file: OneOrMore = Field(min_length=1, max_length=1000, title="Files")
-    text: Line | None = Field(None, title="Text to rate")
+    text: Line | None = Field(None, title="Text to rate", description="What raters judge.")
     system: Line | None = Field(None, title="System", description="What made each text. Never shown.")
     source: Line | None = Field(None, title="Source", description="The input that several texts share.")
     id: Line | None = Field(None, title="Item id", description="Without one, items are numbered.")
@@ -92,16 +92,14 @@ class Control(Section):
     expect: ConditionText = Field(
         "",
         title="Expected answer",
-        description="A condition such as: fluency < 3. Blank means that it is only reported.",
+        description="A condition, such as “fluency < 3”. Blank means that it is only reported.",
     )
     attention_check: bool = Field(
         False,
         title="It is an attention check",
         description="Its text tells raters what to answer. Prolific allows a rejection for no other control.",
     )
-    question: Line | None = Field(
-        None, title="Question to compare", description="Blank means the first that has an order."
-    )
+    question: Line | None = Field(None, title="Question to compare")
     tolerance: float | None = Field(
         None,
         ge=0,
@@ -173,7 +171,7 @@ class PracticeItem(Section):
     )
     context: dict[Line, str] = Field({}, title="Also show", description="One per line: heading = text")
     expect: ConditionText = Field(
-        "", title="Expected answer", description="A condition on the (first) text, such as: fluency > 3"
+        "", title="Expected answer", description="A condition on the (first) text, such as “fluency > 3”."
     )
     feedback: Paragraphs = Field(min_length=1, title="Feedback")
 

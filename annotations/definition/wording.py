@@ -1,6 +1,6 @@
 """Every button and notice that raters see, so that a researcher can put them in the raters' language."""
 
-from annotations.definition.fields import Line, Section
+from annotations.fields import Line, Section
 
 
 class Wording(Section):

@@ -1,4 +1,4 @@
-"""An items file may be an earlier study's ratings, with a row for each rating and so several for each item."""
+"""An items file may be an earlier study's ratings, with a row for each rating and not for each item."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING

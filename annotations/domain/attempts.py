@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from analysis.report.wording import counted
 from annotations.domain.accounts import RECOVERY_LINKS_LAST
 from annotations.domain.errors import TooOften
 from annotations.models import Attempt
@@ -23,6 +24,7 @@ MOST_FAILURES_OF_A_NETWORK = 100
 MOST_FAILURES_FOR_A_NAME = 50
 MOST_RECOVERY_REQUESTS = 20
 MOST_RECOVERY_MESSAGES = 5
+_TOO_MANY_PASSWORDS = "Too many wrong passwords. Use a sign-in or recovery link, or try again in {wait}."
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,13 @@ def count_sign_in(name: str, origin: int, known_browser: str | None) -> QuerySet
             _Allowance(("name", name), MOST_FAILURES_FOR_A_NAME),
         ]
     )
-    refusal = "Too many wrong passwords. Use a sign-in or recovery link, or try again in {wait}."
-    return _spend(allowances, FAILURES_COUNT_FOR, refusal)
+    return _spend(allowances, FAILURES_COUNT_FOR, _TOO_MANY_PASSWORDS)
+
+
+def count_password_change(user_id: int) -> QuerySet[Attempt]:
+    """As `count_sign_in`, for somebody who has found a browser that is signed in."""
+    allowance = _Allowance(("old password of", user_id), MOST_FAILURES)
+    return _spend([allowance], FAILURES_COUNT_FOR, _TOO_MANY_PASSWORDS)
 
 
 def count_recovery_request(origin: int) -> None:
@@ -77,7 +84,7 @@ def _spend(allowances: list[_Allowance], lasts: timedelta, refusal: str) -> Quer
             ends = list(each.used().order_by("expires_at").values_list("expires_at", flat=True))
             if len(ends) + for_more > each.most:
                 minutes = max(math.ceil((ends[0] - timezone.now()) / timedelta(minutes=1)), 1)
-                raise TooOften(refusal.format(wait=f"{minutes} minute{'s' * (minutes > 1)}"))
+                raise TooOften(refusal.format(wait=counted(minutes, "minute")))
 
     require_room(1)  # So that a flood only reads.
     added = Attempt.objects.bulk_create(

@@ -1,12 +1,27 @@
 """Finding a study's items, raters and assignments. Every lookup is within one study, and uses an index."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, QuerySet, Window
+from django.db.models.functions import RowNumber
 
 from annotations.domain.errors import NotFound
-from annotations.models import Assignment, Campaign, Decision, Entry, Item, Rater, Rating, Study, Submission
+from annotations.models import (
+    Assignment,
+    Campaign,
+    Decision,
+    Entry,
+    Item,
+    ProblemReport,
+    Rater,
+    Rating,
+    Study,
+    Submission,
+    Task,
+)
 
 M = TypeVar("M", bound=Model)
 
@@ -35,14 +50,28 @@ def raters_of(study: Study, *, doubtful: bool = False) -> QuerySet[Rater]:
     return study.raters.filter(doubtful=True) if doubtful else study.raters.all()
 
 
-def assignments_of(study: Study) -> QuerySet[Assignment]:
-    return study.assignments.select_related("rater", "task").defer("layout", "rater__evidence")
+def assignments_of(about: Study | Rater | Submission | Task) -> QuerySet[Assignment]:
+    return about.assignments.select_related("rater", "task").defer("layout", "rater__evidence")
 
 
 def ratings_of(item: Item) -> QuerySet[Rating]:
     return item.ratings.select_related("assignment__rater").defer(
         "assignment__layout", "assignment__rater__evidence"
     )
+
+
+def first_answers(items: Iterable[Item], most: int) -> dict[int, list[dict[str, Any]]]:
+    """Some valid ratings of each item, by its primary key."""
+    ratings = Rating.objects.filter(item__in=items, assignment__status=Assignment.Status.VALID)
+    place = Window(RowNumber(), partition_by="item", order_by="pk")
+    answers = defaultdict(list)
+    for item, given in ratings.annotate(place=place).filter(place__lte=most).values_list("item", "answers"):
+        answers[item].append(given)
+    return answers
+
+
+def problems_of(study: Study) -> QuerySet[ProblemReport]:
+    return study.problems.select_related("rater").defer("rater__evidence")
 
 
 def campaign_of(study: Study) -> Campaign:
@@ -61,4 +90,4 @@ def entries_of(study: Study) -> QuerySet[Entry]:
 
 
 def decisions_of(about: Study | Assignment | Item | Rater) -> QuerySet[Decision]:
-    return about.decisions.select_related("author", "rater", "item", "task")
+    return about.decisions.select_related("author", "rater", "item", "task").defer("rater__evidence")

@@ -17,6 +17,7 @@ from annotations.definition.checks import edited, patched
 from annotations.definition.study import Items, StudyDefinition
 from annotations.definition.study_file import read_study_file, write_study_file
 from annotations.design.items import require_few_enough
+from annotations.domain.editing import apply_edit
 from annotations.domain.files import (
     find_file,
     keep_file,
@@ -27,12 +28,13 @@ from annotations.domain.files import (
     summarise_unigrams,
 )
 from annotations.domain.locking import locked
-from annotations.domain.studies import apply_edit, create_draft, require_draft, unused_name
+from annotations.domain.studies import create_draft, require_draft, unused_name
 from annotations.models import Study, StudyFile
 
 STARTERS_FOLDER = Path(__file__).resolve().parent.parent / "starters"
 STARTERS = {
-    "naturalness": "Understandability and naturalness of code-mixed text, with controls and a test.",
+    "rating-scales": "A few criteria, such as fluency and adequacy, each on a scale from 1 to 5.",
+    "naturalness": "Understandability and naturalness of Spanglish, with its own controls and test.",
     "acceptability": "How acceptable each sentence is, on four levels, with damaged sentences as controls.",
     "direct-assessment": "A slider from 0 to 100, as in machine translation campaigns.",
     "pairwise": "Two outputs for one input, side by side: which is better?",
@@ -173,7 +175,10 @@ def _mapped(items: Items, columns: list[str]) -> Items:
     roles = {role: first(getattr(items, role), *likely) for role, likely in _LIKELY_HEADERS.items()}
     roles["text"] = roles["text"] or (columns[0] if len(columns) == 1 else None)
     context = [name for name in items.context if first(name)]
-    return items.model_copy(update=roles | {"id": first(items.id), "context": context})
+    headings = {name: heading for name, heading in items.headings.items() if name in context}
+    return Items.model_validate(
+        items.model_dump() | roles | {"id": first(items.id), "context": context, "headings": headings}
+    )
 
 
 def write_bundle(study: Study, target: IO[bytes]) -> None:

@@ -14,6 +14,7 @@ from django.utils import timezone
 from analysis.errors import InputError
 from annotations.definition.study import Items
 from annotations.design.items import Tables
+from annotations.design.repeats import first_rows
 from annotations.models import Study, StudyFile
 
 if TYPE_CHECKING:
@@ -70,11 +71,13 @@ def record_file(study: Study, name: str, summary: Summary) -> StudyFile:
 
 
 def summarise(roles: Items, stored_as: str, table: "pd.DataFrame") -> Summary:
+    items = first_rows(roles, table)
     return {
         "stored_as": stored_as,
         "rows": len(table),
+        "repeats": len(table) - len(items),
         "columns": list(table.columns),
-        "sample": [[int(number), *cells] for number, *cells in _sample(roles, table).itertuples(name=None)],
+        "sample": [[int(number), *cells] for number, *cells in _sample(roles, items).itertuples(name=None)],
     }
 
 

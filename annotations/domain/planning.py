@@ -1,13 +1,12 @@
 """Planning the size of a study that is being designed."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from django.contrib.auth.models import User
 
 from analysis.errors import InputError
-from annotations.domain.preview import sample_design
+from annotations.domain.preview import quote, sample_design
 from annotations.domain.results import findings
 from annotations.models import Membership, Study
 
@@ -30,15 +29,16 @@ def wish_of(study: Study) -> "Wish":
 
     definition = study.definition
     try:
-        items = (
-            study.items.filter(control="").order_by("number")[:_ITEMS_SAMPLED]
+        items: Iterable[tuple[str, str]] = (
+            study.items.filter(control="").order_by("number").values_list("system", "source")[:_ITEMS_SAMPLED]
             if study.item_count
-            else sample_design(study).items
+            else [(item.system, item.source) for item in sample_design(study).items]
         )
+        count = quote(study).items
     except InputError:
-        items = []
-    systems = {item.system for item in items}
-    unpaired = len(systems) > 1 and not any(item.source for item in items)
+        items, count = [], 0
+    systems = {system for system, _ in items}
+    unpaired = len(systems) > 1 and not any(source for _, source in items)
     return Wish(
         systems=min(max(len(systems), 2), 500),
         ratings=min(definition.task.ratings, 100),
@@ -46,10 +46,11 @@ def wish_of(study: Study) -> "Wish":
         controls=sum(control.per_task for control in definition.controls),
         reward=float(definition.pay.reward),
         paired=not unpaired,
+        sources=count // len(systems) if len(systems) > 1 else None,
     )
 
 
-def plan_study(study: Study, choices: Mapping[str, Any], pilot: Study | None) -> "Plan":
+def plan_study(wish: "Wish", pilot: Study | None) -> "Plan":
     """A pilot's variances are those of its latest report, for its first question that compares."""
     from analysis.planning import TYPICAL, plan
     from analysis.planning.pilot import completed_variances
@@ -62,4 +63,4 @@ def plan_study(study: Study, choices: Mapping[str, Any], pilot: Study | None) ->
         if found is None:
             raise InputError(f"{pilot.title} has no scale or slider that compares systems yet.")
         variances = completed_variances(found)[0]
-    return plan(replace(wish_of(study), **choices), variances)
+    return plan(wish, variances)

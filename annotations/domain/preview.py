@@ -26,6 +26,8 @@ class Quote:
     currency: str
     estimated: bool
     """Compared sets were scaled up from the first rows, or scores have yet to choose the items."""
+    notes: list[str]
+    """What opening would remark on, while it can still be changed."""
 
 
 def sample_design(study: Study) -> Design:
@@ -35,11 +37,14 @@ def sample_design(study: Study) -> Design:
 def quote(study: Study) -> Quote:
     """Raises InputError if a draft's files are missing, or their first rows would not make a study."""
     definition = study.definition
-    items, estimated = study.item_count, False
+    items, estimated, notes = study.item_count, False, []
     tasks = math.ceil(study.most_places / study.definition.task.ratings)
     if study.mode == Study.Mode.DRAFT:
         design = sample_design(study)
-        items = sum(require_file(study, name).rows for name in definition.items.file)
+        files = [require_file(study, name) for name in definition.items.file]
+        items = sum(file.rows - file.repeats for file in files)
+        scope = f"Among the first {len(design.items):,} items: " if items > len(design.items) else ""
+        notes = [scope + note for note in design.notes()]
         scoring = definition.scoring
         items = min(scoring.best_count(items), scoring.sample or items)
         panels = sum(not panel[0].control for task in design.tasks for panel in task.panels)
@@ -49,9 +54,8 @@ def quote(study: Study) -> Quote:
     minutes, reward = definition.task.expected_minutes, definition.pay.reward
     hourly = round(reward * 60 / Decimal(str(max(minutes, 0.01))), 2)
     hours = round(assignments * minutes / 60, 2)
-    return Quote(
-        items, tasks, assignments, hours, reward * assignments, hourly, definition.pay.currency, estimated
-    )
+    cost, currency = reward * assignments, definition.pay.currency
+    return Quote(items, tasks, assignments, hours, cost, hourly, currency, estimated, notes)
 
 
 def preview_sheet(study: Study, number: int, form: Form | None = None) -> Sheet:

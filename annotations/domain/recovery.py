@@ -12,6 +12,8 @@ from django.utils import timezone
 
 from annotations.domain.addresses import recovery_link
 from annotations.domain.attempts import count_recovery_request, may_send_recovery
+from annotations.domain.errors import Conflict
+from annotations.domain.jobs import _sender
 from annotations.models import OneTimeLink
 
 logger = logging.getLogger(__name__)
@@ -23,9 +25,22 @@ def can_send_mail() -> bool:
     return bool(settings.EMAIL_HOST)
 
 
-def send_recovery(name_or_email: str, origin: int) -> None:
-    """Send a link to each account that matches. The caller learns nothing about which exist."""
+def request_recovery(name_or_email: str, origin: int) -> None:
+    """The worker looks for the account, so not even the time that this takes shows whether there is one."""
+    from kombu.exceptions import KombuError
+
     count_recovery_request(origin)
+    try:
+        _sender().send_task(
+            "annotations.tasks.send_recovery", [name_or_email], ignore_result=True, retry=False
+        )
+    except (KombuError, OSError) as error:
+        logger.warning("A recovery message was not sent, as the broker is out (%s)", error)
+        raise Conflict("The site cannot send mail just now. Please try again in a minute.") from None
+
+
+def send_recovery(name_or_email: str) -> None:
+    """Send a link to each account that matches."""
     accounts = User.objects.filter(Q(username__iexact=name_or_email) | Q(email__iexact=name_or_email))
     recent = OneTimeLink.objects.filter(user__isnull=False, created_at__gt=timezone.now() - BETWEEN_MESSAGES)
     for user in accounts.filter(is_active=True).exclude(email="").exclude(pk__in=recent.values("user")):

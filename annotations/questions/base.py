@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from analysis.ratings import Kind
-from annotations.definition.fields import ConditionText, Line, Section
+from annotations.fields import ConditionText, Line, Section
 
 Answer = Any
 """One item's answer to one question, as stored: any JSON value."""
@@ -78,10 +78,12 @@ class Question(Section):
     hint: str = Field("", max_length=2000, title="Hint", description="Smaller text under the prompt.")
     required: bool = Field(True, title="Raters must answer")
     show_if: ConditionText = Field(
-        "", title="Ask only if", description="A condition on earlier answers, such as: fluency < 3"
+        "", title="Ask only if", description="A condition on earlier answers, such as “fluency < 3”."
     )
     keep_if: ConditionText = Field(
-        "", title="Analyse only if", description="Other answers are stored, but left out of the results."
+        "",
+        title="Analyse only if",
+        description="A condition. Other answers are stored, but left out of the results.",
     )
     first_tasks: int | None = Field(
         None, ge=1, le=10**9, title="Ask only in the first tasks", description="How many. Blank means all."

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from analysis.ratings import Kind
-from annotations.definition.fields import Options
+from annotations.fields import Options
 from annotations.questions.base import Answer, BadAnswer, Question, Subject
 
 

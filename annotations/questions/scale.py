@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from analysis.cells import cell_number
 from analysis.ratings import Kind
@@ -31,12 +31,20 @@ class Scale(Question):
 
     type: Literal["scale"] = "scale"
     options: Annotated[dict[Level, str], BeforeValidator(_numbered)] = Field(
-        min_length=2, max_length=101, title="Levels", description="One per line, such as: 1 = Very bad"
+        min_length=2,
+        max_length=101,
+        title="Levels",
+        description="One per line, such as: 1 = Very bad. A level between two labels can be just its number.",
     )
     abstain: int | None = Field(
         None, title="Level that means “no answer”", description="It is left out of the results."
     )
     better: Literal["higher", "lower"] = Field("higher", title="Which is better")
+
+    @field_validator("options")
+    @classmethod
+    def _a_number_is_no_label(cls, options: dict[int, str]) -> dict[int, str]:
+        return {level: "" if label == str(level) else label for level, label in options.items()}
 
     @model_validator(mode="after")
     def _abstain_is_a_level(self) -> Self:
@@ -59,6 +67,10 @@ class Scale(Question):
     def ends(self) -> tuple[float, float]:
         levels = self.options.keys() - {self.abstain}
         return min(levels), max(levels)
+
+    @property
+    def labels_only_its_ends(self) -> bool:
+        return self.abstain is None and len(self.options) > 2 and not any(list(self.options.values())[1:-1])
 
     @property
     def allows_abstention(self) -> bool:

@@ -11,7 +11,7 @@ from typing import Literal
 from pydantic import Field
 
 from analysis.ratings import Kind
-from annotations.definition.fields import Labels
+from annotations.fields import Labels
 from annotations.questions.base import Answer, BadAnswer, Question, Subject, one_of
 from annotations.words import words_of
 

@@ -1,4 +1,4 @@
-"""The one way in to a study's pages."""
+"""The one way in to a study's pages, and what views read from a request."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -9,8 +9,10 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
 
 from analysis.errors import InputError
+from annotations.domain.review import Grounds
 from annotations.domain.sharing import Role, allows, member
 from annotations.models import Study
 
@@ -24,6 +26,8 @@ class StudyRequest(HttpRequest):
 
 
 Page = Callable[..., HttpResponseBase]
+
+get_or_post = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def study_page(*, read: Role | None = None, change: Role | None = None) -> Callable[[Page], Page]:
@@ -57,7 +61,15 @@ def render_tab(request: StudyRequest, template: str, tab: str, **context: Any) -
     return render(request, f"site/{template}.html", shared | context)
 
 
-def uploaded(request: HttpRequest, field: str = "file") -> "UploadedFile[Any]":
-    if file := request.FILES.get(field):
+def posted(request: HttpRequest) -> Any:
+    return request.POST if request.method == "POST" else None
+
+
+def grounds_of(request: StudyRequest) -> Grounds:
+    return Grounds(request.POST.get("reason", ""), request.user.pk)
+
+
+def uploaded(request: HttpRequest) -> "UploadedFile[Any]":
+    if file := request.FILES.get("file"):
         return file
     raise InputError("Choose a file first.")

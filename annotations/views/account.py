@@ -12,8 +12,11 @@ from django.shortcuts import redirect, render
 
 from annotations.domain.accounts import new_api_token
 from annotations.domain.addresses import invitation_link
+from annotations.domain.attempts import count_password_change
+from annotations.domain.errors import TooOften
 from annotations.domain.sharing import invite
-from annotations.views.signing_in import CAME_BY_LINK, NewPasswordForm, get_or_post
+from annotations.views.access import get_or_post
+from annotations.views.signing_in import CAME_BY_LINK, EmailForm, NewPasswordForm
 
 
 class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
@@ -21,9 +24,14 @@ class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
         super().__init__(*args, **kwargs)
         self.fields["old_password"].widget.attrs.pop("autofocus")
 
-
-class EmailForm(forms.Form):
-    email = forms.EmailField(label="E-mail", required=False, help_text="Only for recovering your account.")
+    def clean_old_password(self) -> str:
+        try:
+            attempt = count_password_change(self.user.pk)
+        except TooOften as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+        password = super().clean_old_password()
+        attempt.delete()
+        return password
 
 
 @login_required

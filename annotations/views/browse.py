@@ -1,7 +1,5 @@
 """Items, raters and assignments, with the rulings that a researcher can make on each."""
 
-from collections import defaultdict
-
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -12,21 +10,20 @@ from annotations.domain.privacy.erasing import describe_erasure
 from annotations.domain.sharing import Role
 from annotations.domain.standing import describe_standing
 from annotations.domain.studies import definition_at
-from annotations.models import Assignment, Decision, Item, Rater, Rating
-from annotations.views.access import StudyRequest, render_tab, study_page
+from annotations.models import Assignment, Decision, Item, Rater
+from annotations.views.access import StudyRequest, grounds_of, render_tab, study_page
 from annotations.views.paging import page_of
+
+_ANSWERS_SHOWN = 5
 
 
 @study_page(read=Role.VIEWER)
 def items(request: StudyRequest) -> HttpResponse:
     control, key = request.GET.get("control", ""), request.GET.get("id", "")
     page = page_of(request, browse.items_of(request.study, control=control, key=key), "number")
-    answers = defaultdict(list)
-    ratings = Rating.objects.filter(item__in=page.rows).values_list("item", "answers", "assignment__status")
-    for item_id, given, status in ratings if not control else ():
-        if status == Assignment.Status.VALID:
-            answers[item_id].append(given)
-    return render_tab(request, "items", "items", page=page, answers=answers, control=control, key=key)
+    answers = browse.first_answers([] if control else page.rows, _ANSWERS_SHOWN + 1)
+    context = {"page": page, "answers": answers, "most": _ANSWERS_SHOWN, "control": control, "key": key}
+    return render_tab(request, "items", "items", **context)
 
 
 @study_page(read=Role.VIEWER, change=Role.EDITOR)
@@ -35,7 +32,7 @@ def item(request: StudyRequest, number: int) -> HttpResponse:
     found = browse.one(study.items.all(), number=number)
     if request.method == "POST":
         suspend = request.POST.get("action") == "suspend"
-        review.rule_on_control(study, found, suspend=suspend, grounds=_grounds(request))
+        review.rule_on_control(study, found, suspend=suspend, grounds=grounds_of(request))
         messages.success(request, f"The control is {'suspended' if suspend else 'reinstated'}.")
         return redirect(request.path)
     page = page_of(request, browse.ratings_of(found), "pk")
@@ -55,10 +52,10 @@ def rater(request: StudyRequest, name: str) -> HttpResponse:
     found = browse.rater_named(study, name)
     if request.method == "POST":
         exclude = request.POST.get("action") == "exclude"
-        review.rule_on_rater(study, found, exclude=exclude, grounds=_grounds(request))
+        review.rule_on_rater(study, found, exclude=exclude, grounds=grounds_of(request))
         messages.success(request, f"{found.name} is {'excluded' if exclude else 'restored'}.")
         return redirect(request.path)
-    page = page_of(request, found.assignments.select_related("rater", "task"), "pk")
+    page = page_of(request, browse.assignments_of(found), "pk")
     context = {"rater": found, "page": page, "decisions": _decisions(found), "standing": describe_standing}
     erasure = describe_erasure(study, found) if found.erasure else None
     return render_tab(request, "rater", "raters", erasure=erasure, **context)
@@ -70,7 +67,7 @@ def assignment(request: StudyRequest, assignment_id: int) -> HttpResponse:
     found = browse.one(browse.assignments_of(study), pk=assignment_id)
     if request.method == "POST":
         exclude = request.POST.get("action") == "exclude"
-        review.rule_on_assignment(study, found, exclude=exclude, grounds=_grounds(request))
+        review.rule_on_assignment(study, found, exclude=exclude, grounds=grounds_of(request))
         messages.success(request, f"The assignment is now {found.status}.")
         return redirect(request.path)
     context = {
@@ -80,10 +77,6 @@ def assignment(request: StudyRequest, assignment_id: int) -> HttpResponse:
         "decisions": _decisions(found),
     }
     return render_tab(request, "assignment", "raters", **context)
-
-
-def _grounds(request: StudyRequest) -> review.Grounds:
-    return review.Grounds(request.POST.get("reason", ""), request.user.pk)
 
 
 def _decisions(about: Assignment | Item | Rater) -> QuerySet[Decision]:

@@ -8,15 +8,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from annotations.domain.addresses import rater_link
-from annotations.domain.browse import decisions_of, one
+from annotations.domain.browse import assignments_of, decisions_of, one, problems_of
 from annotations.domain.pay_records import campaign_status
 from annotations.domain.progress import study_status
 from annotations.domain.results import is_current, latest_results
-from annotations.domain.review import Grounds, offer_again
+from annotations.domain.review import offer_again
 from annotations.domain.sharing import Role
 from annotations.domain.work import requested_jobs
 from annotations.models import Job, Study
-from annotations.views.access import StudyRequest, render_tab, study_page
+from annotations.views.access import StudyRequest, grounds_of, render_tab, study_page
 from annotations.views.paging import page_of
 
 SHOWN = 5
@@ -39,7 +39,7 @@ def overview(request: StudyRequest) -> HttpResponse:
         summary=results.summary if results else {},
         current=is_current(study, results),
         flagged=study.tasks.filter(flagged=True).order_by("number")[:SHOWN],
-        problems=study.problems.select_related("rater").order_by("-pk")[:SHOWN],
+        problems=problems_of(study).order_by("-pk")[:SHOWN],
         decisions=decisions_of(study).order_by("-pk")[:SHOWN],
     )
 
@@ -48,10 +48,8 @@ def overview(request: StudyRequest) -> HttpResponse:
 def record(request: StudyRequest, kind: str) -> HttpResponse:
     """The whole of a list that the overview shows the newest of."""
     study = request.study
-    rows: QuerySet[Any] = (
-        study.problems.select_related("rater") if kind == "problems" else decisions_of(study)
-    )
-    return render_tab(request, "record", "overview", kind=kind, page=page_of(request, rows, "pk"))
+    rows: QuerySet[Any] = problems_of(study) if kind == "problems" else decisions_of(study)
+    return render_tab(request, "record", "overview", kind=kind, page=page_of(request, rows, "-pk"))
 
 
 @study_page(read=Role.VIEWER, change=Role.EDITOR)
@@ -59,13 +57,12 @@ def task(request: StudyRequest, number: int) -> HttpResponse:
     study = request.study
     found = one(study.tasks.all(), number=number)
     if request.method == "POST":
-        offer_again(study, found, Grounds(request.POST.get("reason", ""), request.user.pk))
+        offer_again(study, found, grounds_of(request))
         messages.success(request, f"Task {number} is on offer again.")
         return redirect(request.path)
-    items = study.items.filter(number__in=[each for panel in found.panels for each in panel]).order_by(
-        "number"
-    )
-    page = page_of(request, found.assignments.select_related("rater", "task"), "pk")
+    numbers = [each for panel in found.panels for each in panel]
+    items = study.items.filter(number__in=numbers).order_by("number")
+    page = page_of(request, assignments_of(found), "pk")
     return render_tab(request, "task", "items", task=found, items=items, page=page)
 
 

@@ -13,6 +13,7 @@ from annotations.domain.sharing import Role
 from annotations.questions import QUESTION_TYPES
 from annotations.views import files
 from annotations.views.access import StudyRequest, render_tab, study_page, uploaded
+from annotations.views.editors import CONTROL_KINDS
 
 
 @study_page(read=Role.VIEWER)
@@ -30,6 +31,7 @@ def design(request: StudyRequest) -> HttpResponse:
         obstacle=obstacle,
         files={name: find_file(study, name) for name in study.definition.files},
         question_types=[(name, question.type_label) for name, question in QUESTION_TYPES.items()],
+        control_kinds=CONTROL_KINDS.items(),
         running=jobs.unfinished(study).filter(kind__in=jobs.IN_ORDER).first(),
         last_upload=study.jobs.filter(kind="upload").order_by("-pk").first(),
         last_opening=study.jobs.filter(kind="open").order_by("-pk").first(),

@@ -13,11 +13,11 @@ from django.http import FileResponse
 from annotations.definition.study_file import MOST_BYTES, write_study_file
 from annotations.domain import drafts, work
 from annotations.domain.browse import one, rater_named
+from annotations.domain.editing import edit_from_file
 from annotations.domain.pay_records import write_payment_sheet
 from annotations.domain.privacy.personal_data import personal_data_file
 from annotations.domain.results import report_archive, report_folder
 from annotations.domain.scoring.summary import write_scores
-from annotations.domain.studies import edit_from_file
 from annotations.models import Study
 
 

@@ -19,18 +19,22 @@ class Page(Generic[M]):
 
 
 def page_of(request: HttpRequest, rows: QuerySet[M], key: str, size: int = PAGE_SIZE) -> Page[M]:
+    """In the order of `key`, which is a positive whole number. With a minus before it, highest first."""
     after, before = (whole_number(request.GET.get(name, "")) for name in ("after", "before"))
+    field = key.removeprefix("-")
+    later, earlier = ("gt", "lt") if field == key else ("lt", "gt")
+    rows = rows.order_by(key)
     if before:
-        found = list(rows.filter(**{f"{key}__lt": before}).order_by(f"-{key}")[: size + 1])
+        found = list(rows.filter(**{f"{field}__{earlier}": before}).reverse()[: size + 1])
         shown, has_previous, has_next = found[:size][::-1], len(found) > size, True
     else:
-        found = list(rows.filter(**{f"{key}__gt": after}).order_by(key)[: size + 1])
+        found = list((rows.filter(**{f"{field}__{later}": after}) if after else rows)[: size + 1])
         shown, has_previous, has_next = found[:size], after > 0, len(found) > size
 
     def link(direction: str, row: M) -> str:
         query = request.GET.copy()
         query.pop("before" if direction == "after" else "after", None)
-        query[direction] = getattr(row, key)
+        query[direction] = getattr(row, field)
         return f"?{query.urlencode()}"
 
     return Page(

@@ -1,5 +1,6 @@
 """The designer's page for choosing a study's size."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -33,8 +34,8 @@ def planning(request: StudyRequest) -> HttpResponse:
     from analysis.planning.curve import DESCRIPTION, draw_curve
     from analysis.planning.tables import plan_sentences, plan_tables
 
-    pilots = pilots_for(request.user)
-    usual = {name: value for name, value in vars(wish_of(request.study)).items() if value is not None}
+    pilots, wish = pilots_for(request.user), wish_of(request.study)
+    usual = {name: value for name, value in vars(wish).items() if value is not None}
     form = PlanForm(usual | request.GET.dict())
     choices = [("", "As is typical"), *((slug, f"As in {study.title}") for slug, study in pilots.items())]
     form.fields["pilot"].choices = choices  # type: ignore[attr-defined]
@@ -42,7 +43,7 @@ def planning(request: StudyRequest) -> HttpResponse:
     if form.is_valid():
         pilot = pilots.get(form.cleaned_data.pop("pilot"))
         try:
-            plan = plan_study(request.study, form.cleaned_data, pilot)
+            plan = plan_study(replace(wish, **form.cleaned_data), pilot)
         except InputError as error:
             form.add_error(None, str(error))
         else:

@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotations.definition.study import StudyDefinition
+from annotations.domain.marketplace import Exit
 from annotations.domain.qualification import Attempt
 from annotations.domain.sheet import Sheet, practice_verdicts
-from annotations.markets.base import Exit
 from annotations.questions.base import Form
 
 

@@ -11,11 +11,11 @@ from django.views.decorators.http import require_http_methods
 from annotations.domain import raters, sittings
 from annotations.domain.assignments import current_assignment, find_assignment, submit, task_sheet
 from annotations.domain.errors import NotFound
+from annotations.domain.marketplace import market_of
 from annotations.domain.qualification import read_attempt, record_attempt
 from annotations.domain.raters import Step
 from annotations.domain.sheet import practice_sheet
 from annotations.domain.studies import definition_at
-from annotations.markets import market_of
 from annotations.models import Rater, Study, Submission, new_secret
 from annotations.views.origin import origin_of
 from annotations.views.paging import whole_number

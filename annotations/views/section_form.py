@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 
 from annotations.definition.errors import Place, Problem
-from annotations.definition.fields import Section
+from annotations.fields import Section
 
 
 @cache
@@ -30,6 +30,7 @@ class SectionForm(forms.Form):
     ) -> None:
         """`show_values` writes every option as `value = label`, so that only its label changes."""
         super().__init__(sent)
+        self.offered: dict[str, list[str]] = {}
         self.schemas = {name: _schemas(section)[name] for name in names}
         for name, schema in self.schemas.items():
             field = self.fields[name] = _field(schema)
@@ -37,9 +38,12 @@ class SectionForm(forms.Form):
             field.initial = _as_text(values.get(name, schema.get("default")), show_values)
             field.disabled = name in fixed
 
-    def offer(self, name: str, choices: Iterable[str], *, blank: str | None = None) -> None:
+    def offer(self, name: str, choices: Iterable[str], *, blank: str | None = None) -> list[str]:
         """Turn a text field into a list to choose from; with no `blank` label, into tick boxes."""
-        old, pairs = self.fields[name], [(choice, choice) for choice in choices]
+        old = self.fields[name]
+        # What is stored stays on offer: a study file may spell a column's name in other capitals.
+        self.offered[name] = list(dict.fromkeys([*choices, *(old.initial or "").splitlines()]))
+        pairs = [(choice, choice) for choice in self.offered[name]]
         new: forms.Field
         if blank is None:
             new = forms.MultipleChoiceField(
@@ -50,6 +54,7 @@ class SectionForm(forms.Form):
             new = forms.ChoiceField(choices=[("", blank), *pairs], initial=old.initial, required=False)
         new.label, new.help_text, new.disabled = old.label, old.help_text, old.disabled
         self.fields[name] = new
+        return self.offered[name]
 
     def clean(self) -> None:
         for name, schema in self.schemas.items():
@@ -92,7 +97,9 @@ def _field(schema: Mapping[str, Any]) -> forms.Field:
 def _as_text(value: Any, show_values: bool) -> Any:
     if isinstance(value, dict):
         lines = (
-            label if key == label and "=" not in label and not show_values else f"{key} = {label}"
+            str(key)
+            if not label or (key == label and "=" not in label and not show_values)
+            else f"{key} = {label}"
             for key, label in value.items()
         )
         return "\n".join(" ".join(line.split()) for line in lines)

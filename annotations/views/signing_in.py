@@ -17,25 +17,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.http import require_GET
 
 from annotations.domain import accounts
 from annotations.domain.attempts import count_sign_in
 from annotations.domain.errors import NotFound, TooOften
-from annotations.domain.recovery import can_send_mail, send_recovery
+from annotations.domain.recovery import can_send_mail, request_recovery
 from annotations.domain.sharing import accept_invitation
+from annotations.views.access import get_or_post, posted
 from annotations.views.origin import origin_of
 
 CAME_BY_LINK = "came_by_link"
 BROWSER_COOKIE = "evalsite_browser"
 BROWSERS_STAY_KNOWN = timedelta(days=365)
 PASSWORD_HINT = "At least 10 characters, and not a common password."
-
-get_or_post = require_http_methods(["GET", "HEAD", "POST"])
-
-
-def posted(request: HttpRequest) -> Any:
-    return request.POST if request.method == "POST" else None
 
 
 def _remember_browser(request: HttpRequest, response: HttpResponse) -> HttpResponse:
@@ -85,9 +80,11 @@ class NewPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
         self.fields["new_password2"].help_text = ""
 
 
-class JoinForm(UserCreationForm):  # type: ignore[type-arg]
+class EmailForm(forms.Form):
     email = forms.EmailField(label="E-mail", required=False, help_text="Only for recovering your account.")
 
+
+class JoinForm(EmailForm, UserCreationForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ("username", "email")
@@ -140,7 +137,7 @@ def use_link(request: HttpRequest, secret: str) -> HttpResponse:
 def recover(request: HttpRequest) -> HttpResponse:
     form = RecoveryForm(posted(request))
     if form.is_valid() and can_send_mail():
-        send_recovery(form.cleaned_data["account"], origin_of(request))
+        request_recovery(form.cleaned_data["account"], origin_of(request))
         messages.success(request, "If that account has an e-mail address, a link is on its way.")
         return redirect("sign_in")
     return render(request, "site/recover.html", {"form": form, "by_mail": can_send_mail()})

@@ -12,15 +12,15 @@ from analysis.errors import InputError
 from annotations.domain import drafts, studies, work
 from annotations.domain.sharing import Role, studies_of
 from annotations.models import Study
-from annotations.views.access import StudyRequest, study_page, uploaded
+from annotations.views.access import StudyRequest, get_or_post, study_page, uploaded
 from annotations.views.files import draft_from_uploads
-from annotations.views.signing_in import get_or_post
+from annotations.views.paging import page_of
 
 
 @login_required
 @require_safe
 def home(request: Any) -> HttpResponse:
-    return render(request, "site/home.html", {"studies": studies_of(request.user).order_by("-pk")})
+    return render(request, "site/home.html", {"page": page_of(request, studies_of(request.user), "-pk", 48)})
 
 
 @login_required
@@ -40,10 +40,9 @@ def _create(request: Any) -> HttpResponse:
         study = drafts.draft_from_starter(
             request.POST["template"], request.POST.get("title", ""), request.user
         )
-        return redirect("design", study.slug)
-    study = draft_from_uploads(
-        uploaded(request), request.FILES.getlist("tables"), request.user, keep_slug=False
-    )
+    else:
+        tables = request.FILES.getlist("tables")
+        study = draft_from_uploads(uploaded(request), tables, request.user, keep_slug=False)
     return redirect("design", study.slug)
 
 

@@ -15,10 +15,11 @@ from jinja2 import Environment, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from annotations.definition.fields import condition
+from analysis.report import wording
 from annotations.definition.study import MARKED
 from annotations.domain.money import money
 from annotations.domain.sheet import Block
+from annotations.fields import condition
 
 # Raw HTML stays text, and there are no images, which would be loaded from other hosts.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
@@ -44,11 +45,11 @@ def direction(text: str) -> str:
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
-def fill(wording: str, **values: object) -> str:
+def fill(text: str, **values: object) -> str:
     """Fill a researcher's wording. Unlike `str.format`, a stray brace is just a brace."""
     for name, value in values.items():
-        wording = wording.replace(f"{{{name}}}", str(value))
-    return wording
+        text = text.replace(f"{{{name}}}", str(value))
+    return text
 
 
 def clauses(text: str) -> str:
@@ -60,20 +61,12 @@ def clauses(text: str) -> str:
 
 
 def number(value: float | None, places: int = 0) -> str:
-    return "–" if value is None else f"{value:,.{places}f}".replace("-", "−")
+    return wording.number(value, places)
 
 
 def plain(value: float) -> str:
     """A number as a form field takes it."""
     return f"{value:f}".rstrip("0").rstrip(".")
-
-
-def percent(share: float | None) -> str:
-    return "–" if share is None else f"{share:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(minutes: float) -> str:
@@ -118,8 +111,8 @@ def environment(**options: Any) -> Environment:
         clauses,
         number,
         plain,
-        percent,
-        counted,
+        wording.percent,
+        wording.counted,
         duration,
         moment,
         money,

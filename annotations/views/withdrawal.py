@@ -2,9 +2,9 @@
 
 from django.http import HttpResponse
 
+from annotations.domain.marketplace import market_of
 from annotations.domain.privacy.erasing import erase_rater
 from annotations.domain.sittings import sitting_of
-from annotations.markets import market_of
 from annotations.models import Rater, Study
 from annotations.views.rater_pages import RaterPages
 

@@ -1,11 +1,13 @@
 from datetime import timedelta
 
 import pytest
+from celery import Celery
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 from rest_framework.test import APIClient
 
+from annotations import tasks
 from annotations.domain import accounts, work
 from annotations.markets import panel, prolific
 from annotations.models import Job
@@ -57,6 +59,20 @@ def run_jobs():
         for run_job in (work.run_job, work.run_scoring_job):
             for job in Job.objects.filter(state=Job.State.QUEUED).order_by("pk"):
                 run_job(job.pk)
+
+    return run
+
+
+@pytest.fixture
+def mail_worker(monkeypatch, settings):
+    """Turns mail on. Calling it does what the worker would with the messages that it was sent."""
+    settings.EMAIL_HOST, sent = "127.0.0.1", []
+    monkeypatch.setattr(Celery, "send_task", lambda _, name, arguments, **__: sent.append((name, arguments)))
+
+    def run():
+        while sent:
+            name, arguments = sent.pop(0)
+            getattr(tasks, name.removeprefix("annotations.tasks."))(*arguments)
 
     return run
 

@@ -54,8 +54,7 @@ def test_an_account_has_no_password_until_one_is_chosen(owner):
     assert changed.status_code == 200 and User.objects.get().check_password(PASSWORD)
 
 
-def test_recovery_by_mail_tells_a_stranger_nothing_and_signs_old_sessions_out(settings, mailoutbox):
-    settings.EMAIL_HOST = "127.0.0.1"
+def test_recovery_by_mail_tells_a_stranger_nothing_and_signs_old_sessions_out(mail_worker, mailoutbox):
     user = accounts.create_user("ana", "ana@example.org", "the forgotten one")
     old_session, client = Client(), Client()
     old_session.force_login(user)
@@ -66,6 +65,8 @@ def test_recovery_by_mail_tells_a_stranger_nothing_and_signs_old_sessions_out(se
     ]
 
     assert all("a link is on its way" in answer.text for answer in answers)
+    assert mailoutbox == []
+    mail_worker()
     [message] = mailoutbox
     link = re.search(r"http\S+", message.body)[0]
     assert link.startswith("http://127.0.0.1:8000/") and message.to == ["ana@example.org"]
@@ -73,6 +74,19 @@ def test_recovery_by_mail_tells_a_stranger_nothing_and_signs_old_sessions_out(se
     client.post(link, NEW)
     assert signed_in(client) and not signed_in(old_session)
     assert Client().get(link).status_code == 404
+
+
+def test_the_old_password_cannot_be_guessed_for_long(later):
+    client = Client()
+    client.force_login(accounts.create_user("ana", password="the present one"))
+
+    def change(old):
+        return client.post("/account/", {"action": "password", "old_password": old} | NEW)
+
+    assert all("entered incorrectly" in change("a guess").text for _ in range(10))
+    assert "Too many wrong passwords" in change("the present one").text
+    later(16)
+    assert change("the present one").status_code == 302
 
 
 def test_an_invitation_makes_one_account_with_its_role(tmp_path, owner, site):

@@ -96,8 +96,8 @@ def test_saving_a_form_untouched_changes_nothing(site, owner, tmp_path):
         pay={"reward": "0.25"},
     )
     before = study.definition
-    parts = {name: part for name, part in PARTS.items() if not part.is_optional}  # Saving turns those on.
-    pages = [f"{name}/0/" if part.is_list else f"{name}/" for name, part in parts.items()]
+    parts = {name: part for name, part in PARTS.items() if name != "stopping"}  # Saving turns that on.
+    pages = [f"{name}/0/" if part.editor.is_list else f"{name}/" for name, part in parts.items()]
 
     for slug in (study.slug, site.post("/studies/study/copy/")["Location"].split("/")[2]):
         for page in pages + [f"questions/{index}/" for index in range(len(EVERY_TYPE))]:
@@ -172,6 +172,83 @@ def test_columns_are_proposed_and_can_be_changed(site, draft):
     assert Page(site.get(f"{base}preview/?page=task")).tree.xpath("//*[@class='context']/span/text()")[
         :2
     ] == ["prompt", "p"]
+
+
+def ratings_of_six_items():
+    return [
+        row | {"Worker ID": rater, "score": number % 2 + len(rater), "genre": "news"}
+        for number, row in enumerate(item_rows(3))
+        for rater in ("a", "bb", "ccc")
+    ]
+
+
+def test_a_table_of_ratings_makes_one_item_of_each_text_without_its_old_ratings(site, api, draft, run_jobs):
+    base = draft(rows=ratings_of_six_items())
+    assert "18 rows that make 6 items" in site.get(f"{base}design/").text
+    assert api.get(f"/api/v1{base}quote/").json()["items"] == 6
+
+    job = site.post(f"{base}open/")["Location"]
+    run_jobs()
+
+    assert "left out: Worker ID and score." in site.get(job, follow=True).text
+    assert [item.columns for item in Item.objects.filter(control="")] == [{"genre": "news"}] * 6
+
+
+@pytest.mark.parametrize(
+    ("rater_column", "choice", "items"),
+    [
+        ("Worker ID", {"repeats": "each"}, 18),
+        ("Worker ID", {"context": ["score"]}, 18),
+        ("sample", {}, 18),
+        ("sample", {"repeats": "once"}, 6),
+    ],
+)
+def test_the_quote_and_the_study_follow_what_counts_as_a_repeat(
+    site, api, draft, run_jobs, rater_column, choice, items
+):
+    renamed = {"Worker ID": rater_column}
+    base = draft(rows=[{renamed.get(k, k): v for k, v in row.items()} for row in ratings_of_six_items()])
+    save(site, f"{base}design/items/", **choice)
+    run_jobs()
+    quoted = api.get(f"/api/v1{base}quote/").json()["items"]
+
+    site.post(f"{base}open/")
+    run_jobs()
+
+    assert (quoted, Study.objects.get().item_count) == (items, items)
+
+
+def test_a_shown_column_has_a_heading_that_can_be_reworded_later(site, draft, run_jobs):
+    base = draft(rows=[{"mr": f"fact {n}", "text": f"text {n}"} for n in range(4)])
+    save(site, f"{base}design/items/", **{"context": ["mr"], "heading-0": "Fcts", "heading-1": "Not shown"})
+    site.post(f"{base}open/")
+    run_jobs()
+
+    save(site, f"{base}design/items/", **{"heading-0": "Facts"})
+
+    task = ScriptedRater(base.replace("studies", "s")).start()
+    assert task.tree.xpath("//*[@class='context']/span/text()")[0] == "Facts"
+    assert definition().items.headings == {"mr": "Facts"}
+
+
+def test_split_sources_are_pointed_out_before_the_study_opens(site, draft):
+    base = draft(rows=item_rows(10, "abc"))
+    assert "sources are split" in site.get(f"{base}design/").text
+
+    save(site, f"{base}design/task/", items="9")
+
+    assert "sources are split" not in site.get(f"{base}design/").text
+
+
+def test_a_new_scale_starts_with_the_last_ones_levels_and_shows_even_boxes(site, draft):
+    base = draft("rating-scales")
+
+    save(site, f"{base}design/questions/2/?kind=scale", name="style", prompt="Style?")
+
+    assert definition().question["style"].options == {1: "Very badly", 2: "", 3: "", 4: "", 5: "Very well"}
+    block = Page(site.get(f"{base}preview/?page=task")).tree.xpath("//fieldset")[2]
+    assert block.xpath(".//label/span/text()") == list("12345")
+    assert block.xpath("p[@class='ends']/span/text()") == ["1 = Very badly", "5 = Very well"]
 
 
 def test_a_controls_file_never_replaces_the_items_of_the_same_name(site, draft, run_jobs):

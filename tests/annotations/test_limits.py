@@ -22,7 +22,7 @@ from annotations.definition.study_file import read_study_file
 from annotations.design import items, tasks
 from annotations.domain import accounts, attempts, drafts, work
 from annotations.domain.files import keep_file
-from annotations.domain.studies import add_items
+from annotations.domain.opening import add_items
 from annotations.models import Attempt, Study
 from evalsite.body_limit import LimitedRequest
 from evalsite.wsgi import application
@@ -109,11 +109,11 @@ def test_an_attempt_keeps_neither_the_address_nor_what_was_typed():
     assert Attempt.objects.exists() and "192.0.2" not in stored and "secret" not in stored
 
 
-def test_recovery_is_limited_for_each_account_and_each_network(ana, settings, later):
-    settings.EMAIL_HOST = "localhost"
+def test_recovery_is_limited_for_each_account_and_each_network(ana, mail_worker, later):
     statuses = []
     for _ in range(21):
         statuses.append(Client().post("/recover/", {"account": "ana"}).status_code)
+        mail_worker()
         later(2)
 
     assert (statuses, len(mail.outbox)) == ([302] * 20 + [429], 5)

@@ -6,8 +6,8 @@ import pytest
 from django.test import Client
 
 from annotations.definition.checks import edited
+from annotations.domain.editing import edit_study
 from annotations.domain.raters import invite_raters
-from annotations.domain.studies import edit_study
 from annotations.models import Assignment, ProblemReport, Rater, Rating
 from tests.support.raters import ScriptedRater
 from tests.support.studies import NONSENSE, RIGHT_ANSWERS, TEST, item_rows, make_study, write_rows

@@ -5,8 +5,10 @@ from django.test.utils import CaptureQueriesContext
 from lxml import html
 
 from annotations.domain import review
+from annotations.domain.drafts import starter_definition
 from annotations.domain.raters import invite_raters
 from annotations.domain.results import report_folder
+from annotations.domain.studies import create_draft
 from annotations.models import Study
 from tests.support.raters import ScriptedRater
 from tests.support.studies import NONSENSE, careful, careless, make_study
@@ -92,6 +94,21 @@ def test_everyones_text_stays_text(tmp_path, owner, site, run_jobs):
     assert "evil()" in html.fromstring(crawled["results/"][0]).text_content()
     for path in report_folder(study).rglob("*.tex"):
         assert "\\input{evil}" not in path.read_text(encoding="utf-8")
+
+
+def test_the_list_of_studies_is_paged_from_the_newest(owner, site):
+    definition = starter_definition("pairwise")
+    for number in range(50):
+        create_draft(definition.model_copy(update={"title": str(number), "slug": f"s{number}"}), owner)
+
+    def titles_and_links(query):
+        tree = html.fromstring(site.get(f"/{query}").text)
+        return list(map(int, tree.xpath("//h2/a/text()"))), tree.xpath("//nav[@aria-label='Pages']/a/@href")
+
+    first, [onwards] = titles_and_links("")
+    second, [back] = titles_and_links(onwards)
+
+    assert first + second == list(range(49, -1, -1)) and titles_and_links(back)[0] == first
 
 
 def test_no_page_needs_more_queries_in_a_larger_study(tmp_path, owner, site, run_jobs):

@@ -7,7 +7,7 @@ from openpyxl import Workbook
 from analysis.errors import InputError
 from annotations.definition.study_file import read_study_file, write_study_file
 from annotations.domain.drafts import STARTERS, starter_definition
-from annotations.domain.studies import create_from_file
+from annotations.domain.opening import create_from_file
 from annotations.models import Item, Study
 from tests.support.studies import EVERY_TYPE, NONSENSE, QUALITY, TEST, item_rows, make_study, write_study
 

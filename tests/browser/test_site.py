@@ -7,9 +7,10 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.needs import shared_data
 from tests.support.browser import check_page, tab
 from tests.support.raters import ScriptedRater
-from tests.support.studies import rankme_by_item, write_rows
+from tests.support.studies import rankme_by_item
 
 PASSWORD = "seven tall lanterns"
 
@@ -33,9 +34,8 @@ def downloaded(page, name):
     return Path(download.value.path())
 
 
-def test_from_an_empty_account_to_a_downloaded_report(page, browser, evalsite, tmp_path):
+def test_from_an_empty_account_to_a_downloaded_report(page, browser, evalsite):
     by_item = rankme_by_item()
-    items = [{name: rows[0][name] for name in ("mr_id", "mr", "team", "ref")} for rows in by_item.values()]
 
     page.goto(evalsite.links[1])
     check_page(page, "site-empty")
@@ -54,7 +54,7 @@ def test_from_an_empty_account_to_a_downloaded_report(page, browser, evalsite, t
     fill(page, Password=PASSWORD)
     click(page, "Sign in")
 
-    design(page, write_rows(tmp_path / "restaurants.csv", items))
+    design(page, shared_data("ratings/rankme_likert.csv"))
     click(page, "Open the study")
     expect(page.get_by_text("The study is open, with 300 items in 25 tasks.")).to_be_visible()
     link = page.get_by_label("Rater link").input_value()
@@ -95,11 +95,13 @@ def design(page, items_file):
     check_page(page, "site-design-empty")
     page.get_by_label("Items file").set_input_files(items_file)
     click(page, "Upload the items")
-    expect(page.get_by_text("Read 300 rows from restaurants.csv.")).to_be_visible()
+    expect(page.get_by_text("Read 914 rows from rankme_likert.csv.")).to_be_visible()
+    expect(page.get_by_text("300 items")).to_be_visible()
     assert [
         page.get_by_label(name, exact=True).input_value() for name in ("Text to rate", "System", "Source")
     ] == ["ref", "team", "mr_id"]
     page.get_by_role("checkbox", name="mr", exact=True).check()
+    fill(page, Heading_for_mr="Facts")
     check_page(page, "site-columns")
     click(page, "Save")
 
@@ -153,6 +155,7 @@ def design(page, items_file):
     follow(page, "Preview as a rater")
     follow(page, "Task")
     expect(page.locator(".panel")).to_have_count(13)
+    expect(page.get_by_text("Facts", exact=True)).to_have_count(13)
     expect(page.get_by_role("button", name="Send my answers")).to_be_visible()
     check_page(page, "site-preview")
     follow(page, "Back to the design")

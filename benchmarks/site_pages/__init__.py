@@ -1,0 +1,1 @@
+"""Times the researcher's site and the API."""
