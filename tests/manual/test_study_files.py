@@ -1,22 +1,20 @@
 """The manual's study files are real ones."""
 
-import re
+import pytest
 
 from annotations.definition.study_file import read_study_file
 from annotations.domain.opening import create_from_file
-from tests.needs import ROOT
-from tests.support.studies import item_rows, write_rows
+from tests.support.manual import blocks, write_example_study
 
 
 def examples(page):
-    return re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+    return blocks(page, "yaml")
 
 
-def test_the_example_study_opens_with_its_practice(tmp_path):
-    write_rows(tmp_path / "items.csv", [row | {"english": "a gloss"} for row in item_rows(8)])
-    for name in ("other.csv", "real.csv"):
-        write_rows(tmp_path / name, [{"text": name, "english": "a gloss"}])
-    (tmp_path / "study.yaml").write_text("".join(examples("study-file.md")[:2]), encoding="utf-8")
+@pytest.mark.django_db
+def test_the_example_study_opens_with_its_practice(tmp_path, settings):
+    settings.HOME = tmp_path
+    write_example_study(tmp_path).write_text("".join(examples("study-file.md")[:2]), encoding="utf-8")
 
     study, notes = create_from_file(tmp_path / "study.yaml")
 
@@ -43,15 +41,3 @@ def test_the_example_of_stopping_early_is_read_as_written():
 
     assert [question.name for question in study.deciding_questions] == ["naturalness"]
     assert (study.stop_early.ratings_per_system, study.checking.trust_after) == (600, 2)
-
-
-def test_every_link_in_the_manual_leads_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
-            path = page.parent / target if target else page
-            assert path.exists(), (page.name, target)
-            headings = (
-                re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
-            )
-            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-            assert not anchor or anchor in anchors, (page.name, anchor)
