@@ -31,4 +31,5 @@ test-postgres: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	EVALSITE_HOME=.mypy_cache/home $(BIN)/mypy
