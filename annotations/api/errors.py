@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
-from rest_framework.exceptions import ValidationError
+from rest_framework.exceptions import NotAuthenticated, UnsupportedMediaType, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -21,6 +21,10 @@ _REFUSALS = {
     "503": "A marketplace does not answer.",
     "413": "The request is larger than the limit.",
     "415": "The body is not in a format that this route reads.",
+}
+_ADVICE: dict[type[Exception], str] = {
+    NotAuthenticated: "Send the header 'Authorization: Token YOUR-TOKEN'.",
+    UnsupportedMediaType: "Send JSON as application/json, and files as multipart/form-data.",
 }
 _PROBLEM = {
     "type": "object",
@@ -42,7 +46,10 @@ def refusal_response(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, RecursionError | SuspiciousOperation):
         error = InputError("The request is too large, or nested too deeply.")
     if not isinstance(error, InputError):
-        return exception_handler(error, context)
+        response = exception_handler(error, context)
+        if response and type(error) in _ADVICE:
+            response.data["detail"] += f" {_ADVICE[type(error)]}"
+        return response
     body: dict[str, Any] = {"detail": str(error)}
     if isinstance(error, DefinitionError):
         body["problems"] = [{"place": problem.place, "cause": problem.cause} for problem in error.problems]

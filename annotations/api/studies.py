@@ -88,7 +88,13 @@ class Templates(View):
         return self.reply(shapes.Study, study, 201)
 
 
+class MergePatchParser(JSONParser):
+    media_type = "application/merge-patch+json"
+
+
 class OneStudy(StudyView):
+    parser_classes = [JSONParser, MergePatchParser]
+
     @extend_schema(responses=shapes.Study)
     def get(self, request: Request) -> Response:
         return self.reply(shapes.Study, self.study)

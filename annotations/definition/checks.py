@@ -15,6 +15,28 @@ from annotations.definition.study import StudyDefinition
 from annotations.questions import QUESTION_TYPES
 
 MOST_FIELDS_ON_A_PAGE = 5000
+_CAUSES = {
+    "missing": "this is required",
+    "string_too_short": "this cannot be empty",
+    "string_too_long": "this can have at most {max_length:,} characters",
+    "too_short": "give at least {min_length:,}",
+    "too_long": "give at most {max_length:,}",
+    "greater_than": "this must be more than {gt:,}",
+    "greater_than_equal": "this must be at least {ge:,}",
+    "less_than": "this must be less than {lt:,}",
+    "less_than_equal": "this must be at most {le:,}",
+    "decimal_max_places": "use at most {decimal_places} decimal places",
+    "literal_error": "expected {expected}",
+    "string_type": "expected text",
+    "list_type": "expected a list",
+    **dict.fromkeys(("model_type", "dict_type"), "expected names with values, such as “name: value”"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "expected true or false"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "expected a whole number"),
+    **dict.fromkeys(
+        ("float_type", "float_parsing", "decimal_type", "decimal_parsing"), "expected a number, such as 0.5"
+    ),
+}
+"""By pydantic's type of error, whose own words are for programmers."""
 _PATTERN_HINTS = {
     "slug": "use only the letters a to z, digits, hyphens and underscores",
     "name": "use only letters, digits and underscores, and start with a letter",
@@ -67,13 +89,13 @@ def _problem(detail: ErrorDetails) -> Problem:
     if place[:1] == ("questions",) and len(place) > 2 and place[2] in QUESTION_TYPES:
         place = place[:2] + place[3:]
     match detail["type"]:
-        case "missing":
-            return Problem(place, "this is required")
+        case "int_parsing" if detail["loc"][-1] == "[key]":
+            return Problem(place, "a scale's levels are whole numbers")
+        case kind if kind in _CAUSES:
+            return Problem(place, _CAUSES[kind].format(**detail.get("ctx", {})))
         case "extra_forbidden":
             meant = suggestion(str(place[-1]), _settings_beside(detail["loc"]))
             return Problem(place, f"there is no such setting{meant}")
-        case "model_type" | "dict_type":
-            return Problem(place, "expected names with values, such as “name: value”")
         case "string_pattern_mismatch":
             return Problem(place, _PATTERN_HINTS[str(place[-1])])
     cause = detail["msg"].removeprefix("Value error, ").replace(" after validation", "")

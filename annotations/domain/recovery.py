@@ -10,10 +10,10 @@ from django.core.mail import send_mail
 from django.db.models import Q
 from django.utils import timezone
 
+from annotations.domain import broker
 from annotations.domain.addresses import recovery_link
 from annotations.domain.attempts import count_recovery_request, may_send_recovery
 from annotations.domain.errors import Conflict
-from annotations.domain.jobs import _sender
 from annotations.models import OneTimeLink
 
 logger = logging.getLogger(__name__)
@@ -27,16 +27,9 @@ def can_send_mail() -> bool:
 
 def request_recovery(name_or_email: str, origin: int) -> None:
     """The worker looks for the account, so not even the time that this takes shows whether there is one."""
-    from kombu.exceptions import KombuError
-
     count_recovery_request(origin)
-    try:
-        _sender().send_task(
-            "annotations.tasks.send_recovery", [name_or_email], ignore_result=True, retry=False
-        )
-    except (KombuError, OSError) as error:
-        logger.warning("A recovery message was not sent, as the broker is out (%s)", error)
-        raise Conflict("The site cannot send mail just now. Please try again in a minute.") from None
+    if not broker.send("send_recovery", name_or_email):
+        raise Conflict("The site cannot send mail just now. Please try again in a minute.")
 
 
 def send_recovery(name_or_email: str) -> None:

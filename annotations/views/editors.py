@@ -16,7 +16,7 @@ from annotations.definition.checks import parse_definition
 from annotations.definition.edits import fixed_fields
 from annotations.definition.errors import DefinitionError, Place, Problem
 from annotations.definition.study import CONTROL_FIELDS, StudyDefinition
-from annotations.domain import work
+from annotations.domain import jobs, work
 from annotations.domain.editing import edit_study
 from annotations.domain.errors import NotFound
 from annotations.domain.files import find_file
@@ -120,8 +120,8 @@ class Editor:
     def after_action(self, stored: Any, action: str) -> Any:
         return stored
 
-    def request_upload(self, form: SectionForm) -> Job | None:
-        """Have the worker read a file that came with the form."""
+    def follow_up(self, form: SectionForm) -> Job | None:
+        """The job that saving leads to, such as reading a file that came with the form."""
         return None
 
     @property
@@ -159,6 +159,7 @@ class ColumnsEditor(Editor):
         keys = set(map(header_key, columns))
         for role in ("text", "system", "source", "id"):
             form.offer(role, columns, blank=f"The column named {role}" if role in keys else "None")
+        form.fields["text"].required = "text" not in keys
         for place, column in enumerate(form.offer("context", columns)):
             heading = self.values["headings"].get(column)
             form.fields[f"heading-{place}"] = forms.CharField(required=False, initial=heading)
@@ -168,6 +169,9 @@ class ColumnsEditor(Editor):
         columns = enumerate(form.offered["context"])
         typed = {column: form.cleaned_data[f"heading-{place}"] for place, column in columns}
         return values | {"headings": {name: typed[name] for name in values["context"] if typed[name]}}
+
+    def follow_up(self, form: SectionForm) -> Job | None:
+        return jobs.unfinished(self.study).filter(kind="upload").last()
 
 
 class ScoringEditor(Editor):
@@ -187,7 +191,7 @@ class ScoringEditor(Editor):
     def after_saving(self, stored: Any, form: SectionForm) -> Values:
         return form.applied_to(stored) | ({"unigrams": None} if "default_unigrams" in form.data else {})
 
-    def request_upload(self, form: SectionForm) -> Job | None:
+    def follow_up(self, form: SectionForm) -> Job | None:
         if file := self.upload:
             return work.request_upload(
                 self.study, str(file.name), file.chunks(), "unigrams", self.request.user.pk
@@ -251,6 +255,9 @@ class QuestionEditor(EntryEditor):
         self.title += f": {question.type_label.lower()}"
         return values
 
+    def actions(self) -> dict[str, str]:
+        return super().actions() if len(self.stored) > 1 else {}
+
     def new_entry(self, kind: str) -> Values:
         if kind != "scale" and kind in QUESTION_TYPES:
             return {"type": kind}
@@ -290,7 +297,7 @@ class ControlEditor(EntryEditor):
         awaited = self.upload and not entry.get("file")
         return entry | {"file": f"{self.upload} (not read yet)"} if awaited else entry
 
-    def request_upload(self, form: SectionForm) -> Job | None:
+    def follow_up(self, form: SectionForm) -> Job | None:
         if file := self.upload:
             control = form.cleaned_data["name"]
             return work.request_upload(

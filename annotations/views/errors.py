@@ -44,6 +44,8 @@ class RefusalPages:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if "\0" in request.path:
             return not_found(request)
+        if request.path.startswith("/api/") and not request.path.endswith("/"):
+            return _add_slash(request)
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -52,6 +54,12 @@ class RefusalPages:
             log_response("Unavailable", response=response, request=request, exception=error)
             return response
         return error_page(request, status_of(error), str(error)) if isinstance(error, InputError) else None
+
+
+def _add_slash(request: HttpRequest) -> HttpResponse:
+    """Django's own redirect is a 301, which turns a POST into a GET and shows nothing in curl."""
+    headers = {"Location": request.get_full_path(force_append_slash=True)}
+    return JsonResponse({"detail": "Every route ends with a slash."}, status=308, headers=headers)
 
 
 def _unavailable(request: HttpRequest) -> HttpResponse:

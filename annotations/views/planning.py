@@ -21,7 +21,11 @@ def _number(kind: type[forms.IntegerField], label: str, hint: str = "", *, requi
 
 class PlanForm(forms.Form):
     systems = _number(forms.IntegerField, "Systems")
-    difference = _number(forms.FloatField, "Difference to find", "In z. 0.2 is small, and 0.5 plain to see.")
+    difference = _number(
+        forms.FloatField,
+        "Difference to find",
+        "In z, the spread of one rater's scores. 0.2 is small, and 0.5 plain to see.",
+    )
     power = _number(forms.FloatField, "Power", "The chance of finding it, such as 0.8.")
     raters = _number(forms.IntegerField, "Raters", "Blank suggests a number.", required=False)
     budget = _number(forms.FloatField, "Budget", "Optional, in the study's currency.", required=False)

@@ -75,7 +75,8 @@ class SectionForm(forms.Form):
             inside = problem.place[len(place) :] if problem.place[: len(place)] == place else None
             sentence = f"{problem.cause[0].upper()}{problem.cause[1:].rstrip('.')}."
             if inside and inside[0] in self.fields:
-                self.add_error(str(inside[0]), sentence)
+                if sentence not in self.errors.get(str(inside[0]), ()):
+                    self.add_error(str(inside[0]), sentence)
             else:
                 self.add_error(None, sentence if inside == () else str(problem))
 

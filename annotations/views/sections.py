@@ -100,7 +100,7 @@ def edit_section(request: StudyRequest, part: str, index: int | None = None) -> 
         except InputError as error:
             form.add_error(None, str(error))
         else:
-            if job := not action and editor.request_upload(form):
+            if job := not action and editor.follow_up(form):
                 return redirect("job", study.slug, job.pk)
             messages.success(request, f"{found.title}: {'removed' if action == 'remove' else 'saved'}.")
             return redirect(back, study.slug)

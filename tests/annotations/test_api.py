@@ -113,6 +113,17 @@ def test_a_refused_edit_names_its_place(api, owner, tmp_path):
     assert api.put(BASE, api.get(BASE).json()["definition"]).json()["wording"] == 1
 
 
+def test_a_newcomers_slips_are_explained(api, client, owner, tmp_path):
+    make_study(tmp_path, owner)
+
+    no_slash = api.post(f"{BASE}pause")
+    assert (no_slash.status_code, no_slash["Location"]) == (308, f"{BASE}pause/")
+    assert "Authorization: Token" in client.get(BASE).json()["detail"]
+    assert "application/json" in api.patch(BASE, "{}", content_type="text/plain").json()["detail"]
+    renamed = api.patch(BASE, '{"title": "New"}', content_type="application/merge-patch+json")
+    assert renamed.json()["title"] == "New"
+
+
 def test_sharing_links_and_copies(api, owner, tmp_path):
     make_study(tmp_path, owner, access="invitation")
     accounts.create_user("ben")

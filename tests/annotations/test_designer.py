@@ -134,6 +134,28 @@ def test_a_mistake_is_shown_beside_its_field_with_the_rest_kept(site, draft):
     assert tree.get_element_by_id("id_prompt").value == "My new prompt"
 
 
+@pytest.mark.parametrize(
+    ("page", "typed", "message"),
+    [
+        ("task/", {"items": "0"}, "This must be at least 1."),
+        ("pay/", {"reward": "0,40"}, "Expected a number, such as 0.5."),
+        ("questions/0/", {"options": "a = Bad\nb = Good"}, "A scale's levels are whole numbers."),
+        ("questions/0/", {"options": "1-5"}, "Give at least 2."),
+    ],
+)
+def test_mistakes_are_named_in_plain_words(site, draft, page, typed, message):
+    tree = html.fromstring(save(site, f"{draft()}design/{page}", **typed).text)
+
+    assert tree.xpath("//*[@role='alert']/text()") == [message]
+
+
+def test_the_text_column_must_be_chosen_where_none_could_be_guessed(site, draft):
+    base = draft(rows=[{"first": "a", "second": "b"}])
+
+    assert save(site, f"{base}design/items/").status_code == 200
+    assert "/jobs/" in save(site, f"{base}design/items/", text="second")["Location"]
+
+
 def test_entries_move_and_go_but_not_while_something_needs_them(site, draft):
     base = draft("naturalness")
 

@@ -47,7 +47,7 @@ def test_a_file_saved_by_notepad_reads_the_same(encoding):
     ("extra", "message"),
     [
         ("taks: {items: 3}", r"study.yaml, line 9: taks: there is no such setting \(did you mean task\?\)"),
-        ("task: {items: many}", "line 9: task › items: input should be a valid integer"),
+        ("task: {items: many}", "line 9: task › items: expected a whole number"),
         ("    abstian: 1", r"did you mean abstain\?"),
         ("controls: [{name: c, flie: c.csv}]", r"did you mean file\?"),
         ("  - {name: t, type: text, prompt: Say it, please}", "line 9: “please” has no value. Put quotes"),
@@ -78,7 +78,7 @@ def test_a_file_saved_by_notepad_reads_the_same(encoding):
             "qualification: {questions: [{prompt: P, options: [a, b], answer: c}]}",
             "“c” is not one of the options",
         ),
-        ("qualification: {pass_mark: 80}", "pass_mark: input should be less than or equal to 1"),
+        ("qualification: {pass_mark: 80}", "pass_mark: this must be at most 1"),
         ("instructions: Note: read this", "line 9: this is not valid YAML"),
         ('instructions: "a\\0b"', "null character"),
         ("seed: &a [*a]", "nests or repeats"),
