@@ -106,7 +106,7 @@ class EarlyStop:
     most_cost: float
     expected_cost: float
     most_assignments: int
-    expected_assignments: int
+    expected_share: float
     power: float
 
 
@@ -235,7 +235,7 @@ class _Planner:
             self.cost(most),
             round(share * self.cost(most), 2),
             most.assignments,
-            round(share * most.assignments),
+            share,
             power,
         )
 

@@ -18,25 +18,23 @@ _COLUMNS: list[Column[Size]] = [
 
 def plan_sentences(plan: Plan) -> list[str]:
     wish, sentences = plan.wish, []
+    power = f"{100 * wish.power:g}% power"
 
-    def spent(assignments: int, cost: float) -> str:
-        return f"{assignments:,} assignments" + (f" (costing {cost:,.2f})" if wish.reward else "")
+    def costing(cost: float) -> str:
+        return f", and costs {cost:,.2f}" if wish.reward else ""
 
     def finding(size: Size) -> str:
-        return (
-            f"find a difference of {size.finds:.2f} z with {wish.power:.0%} power, and one of "
-            f"{wish.difference:g} with {size.power:.0%}."
-        )
+        wished = f"{wish.difference:g} with {size.power:.0%}"
+        return f"find a difference of {size.finds:.2f} z with {power}, and one of {wished}."
 
     if size := plan.at_hand:
         sentences.append(f"With {size.sources:,} sources and {size.raters:,} raters, you can {finding(size)}")
     if size := plan.needed:
-        cost = f", and costs {size.cost:,.2f}" if wish.reward else ""
         sentences.append(
-            f"To find a difference of {wish.difference:g} z among {wish.systems} systems with "
-            f"{wish.power:.0%} power, you need {size.sources:,} sources, with each item rated by "
-            f"{size.ratings_per_item:,} of {size.raters:,} raters. That is {size.assignments:,} assignments, "
-            f"or {size.paid_ratings:,} ratings with the controls{cost}."
+            f"To find a difference of {wish.difference:g} z among {wish.systems} systems with {power}, you "
+            f"need {size.sources:,} sources, with each item rated by {size.ratings_per_item:,} of "
+            f"{size.raters:,} raters. That is {size.assignments:,} assignments, or {size.paid_ratings:,} "
+            f"ratings with the controls{costing(size.cost)}."
         )
     if size := plan.affordable:
         sentences.append(
@@ -45,8 +43,8 @@ def plan_sentences(plan: Plan) -> list[str]:
     if early := plan.stop_early:
         sentences.append(
             f"Stopping early has the same power with {early.sources:,} sources and {early.raters:,} raters. "
-            f"It takes about {spent(early.expected_assignments, early.expected_cost)} if the systems are so "
-            f"far apart, and at most {spent(early.most_assignments, early.most_cost)}. Set the negligible "
+            f"At most it takes {early.most_assignments:,} assignments{costing(early.most_cost)}; a pair that "
+            f"is so far apart stops on average after {early.expected_share:.0%} of that. Set the negligible "
             f"difference to {early.negligible:g} and the ratings per system to {early.ratings_per_system}, "
             "and let it give up."
         )
@@ -61,7 +59,7 @@ def plan_tables(plan: Plan) -> list[Table]:
 
 
 def curve_table(plan: Plan) -> Table:
-    note = f"“Finds” is the least difference that is found with {plan.wish.power:.0%} power."
+    note = f"“Finds” is the least difference that is found with {100 * plan.wish.power:g}% power."
     return tabulate("curve", "Power by size", note, plan.curve, _columns(plan)).without(
         "ratings_per_item", "assignments"
     )
