@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from annotations.definition.fields import OneOrMore, Section
+from annotations.fields import OneOrMore, Section
 
 
 class StopEarly(Section):

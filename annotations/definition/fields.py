@@ -1,3 +1,0 @@
-from annotations.fields import OneOrMore, Section, condition  # TEMPORARY
-
-__all__ = ["OneOrMore", "Section", "condition"]
