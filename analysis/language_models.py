@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,30 @@ def best_device() -> "torch.device":
     import torch
 
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def require_model(name: str, purpose: str | None = None) -> None:
+    """Refuse a mistyped name at once: importing transformers takes seconds."""
+    require_lm(purpose or f"The model {name}")
+    if not Path(name).is_dir():
+        _require_on_hub(name)
+
+
+@cache
+def _require_on_hub(name: str) -> None:
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        hf_hub_download(name, "config.json")
+    except errors.HFValidationError:
+        raise InputError(f"{name}: there is no such folder.") from None
+    except errors.GatedRepoError:
+        raise InputError(f"{name}: ask for access on the Hugging Face hub, then run: hf auth login") from None
+    except (OSError, errors.HfHubHTTPError):
+        raise InputError(
+            f"{name}: there is no such folder, and the Hugging Face hub gave no such model. "
+            "Check the connection and the name, which looks like openai-community/gpt2."
+        ) from None
 
 
 def load_config(name: str) -> Any:
@@ -68,7 +93,7 @@ def token_limit(model: Any, tokenizer: Any) -> int:
 
 @contextmanager
 def _loading(name: str) -> Iterator[Any]:
-    require_lm(f"The model {name}")
+    require_model(name)
     import transformers
 
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
@@ -77,9 +102,5 @@ def _loading(name: str) -> Iterator[Any]:
         yield transformers
     except Exception as error:  # A damaged file fails in torch, tokenizers, safetensors or transformers.
         cause = str(error).strip().partition("\n")[0]
-        if Path(name).is_dir():
-            raise InputError(f"{name}: this folder holds no model that can be loaded. {cause}") from None
-        raise InputError(
-            f"{name}: there is no such folder, and no such model could be loaded from the Hugging Face hub. "
-            f"Check the name and the connection. {cause}"
-        ) from None
+        place = "folder" if Path(name).is_dir() else "repository"
+        raise InputError(f"{name}: this {place} holds no model that can be loaded. {cause}") from None

@@ -2,12 +2,14 @@
 
 import argparse
 import re
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from analysis.codemix.generation.methods import NAMES
+from analysis.codemix.generation.request import BALANCED_FEATURES, Request
+from analysis.codemix.generation.settings import Script
 from evalsite.commands.output import add_json_option, report
-
-_METHODS = "ec, ec+ls, ml, ml+v, ml+cc, ml+dt, ml+in, ml+nst, aligned, dict, parallel, wac or pac"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "pairs", type=Path, metavar="PAIRS", help="sentence, translation and links on each line"
     )
     parser.add_argument("--languages", nargs=2, required=True, metavar=("L1", "L2"), help="such as en es")
-    parser.add_argument("--method", **many, required=True, metavar="M", help=_METHODS)
+    parser.add_argument("--method", **many, required=True, metavar="M", help=", ".join(NAMES))
     parser.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="CSV, TSV, JSON Lines or xlsx"
     )
@@ -48,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--balance",
         **many,
         default=[],
-        choices=("switch_points", "sl", "pfms", "acs1", "acs2"),
+        choices=BALANCED_FEATURES,
         help="spread the total evenly over these features' buckets",
     )
     chosen.add_argument(
@@ -67,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shown.add_argument("--detokenize", action="store_true", help="join punctuation, and repair capitals")
     shown.add_argument(
         "--script",
-        choices=("original", "typed", "itrans"),
+        choices=get_args(Script),
         help="how to spell Devanagari (default: typed for wac and pac, original for the rest)",
     )
 
@@ -86,11 +88,9 @@ def _span(text: str) -> range:
 
 
 def run(args: argparse.Namespace) -> None:
-    from dataclasses import asdict, fields
-
-    from analysis.codemix.generation.files import Request, generate_file
-
     options = vars(args) | {"methods": args.method}
     request = Request(**{field.name: options[field.name] for field in fields(Request)})
+    from analysis.codemix.generation.files import generate_file
+
     result = generate_file(args.pairs, args.out, request)
     report(args, {"out": args.out, **asdict(result)}, "\n".join(result.summary(args.out)))

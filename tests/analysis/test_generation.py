@@ -280,3 +280,27 @@ def test_detokenizing_keeps_words_whole_and_marks_paired():
 
     assert "“Ana's correo”, sent" in shown
     assert all(re.fullmatch("“((Ana's|de Ana|e-mail|correo) ?){2}”,? (sent|enviado)", text) for text in shown)
+
+
+@pytest.mark.parametrize(
+    ("second", "links"),
+    [
+        ("gatos , no perros viejos", "0-0 1-1 2-2 3-4 5-4 6-3"),
+        ("gatos - no perros viejos", "0-0 1-1 2-2 3-4 5-4 6-3"),
+        ("gatos -no perros viejos", "0-0 1-1 2-1 3-3 5-3 6-2"),
+    ],
+)
+def test_detokenizing_tells_a_dash_from_a_hyphen(second, links):
+    first, second = ("cats", "-", "not", "age", "-", "old", "dogs"), tuple(second.split())
+    pair = with_whole_words(Pair(first, second, tuple(parse_links(links, len(first), len(second)))))
+    sample = Mixer(pair, Settings(("en", "es"))).sentences("aligned").sample(999, random.Random(0), ANY)
+
+    assert "cats – not age-old dogs" in texts(detokenized(words, pair, ("en", "es")) for words in sample)
+
+
+def test_any_code_of_a_postpositional_language_is_known_and_a_name_is_pointed_out():
+    assert [Settings(("en", code)).leans_back[1] for code in ("hi", "hin", "hi-Latn", "es")] == [True] * 3 + [
+        False
+    ]
+    assert not Settings(("en", "hin")).notes()
+    assert '"hindi" is not a language code' in Settings(("en", "hindi")).notes()[0]

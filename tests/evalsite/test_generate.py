@@ -119,3 +119,21 @@ def test_mistakes_are_named_and_nothing_is_written(generate, options, message):
     error, _ = generate(*options)
 
     assert message in error
+
+
+def test_languages_in_the_wrong_order_are_refused(generate):
+    lines = ["the end of the day\tel final del día\t0-0 1-1 2-2 3-2 4-3"] * 4
+
+    error, _ = generate("--method", "aligned", "--count", "--languages", "es", "en", lines=lines)
+
+    assert "--languages en es" in error
+
+
+def test_detokenizing_repeats_no_sentence_and_keeps_the_originals(generate):
+    line = "red , cats - big .\tgatos rojos : grandes .\t0-1 2-0 3-2 4-3 5-4"
+    quoted = "“ cats ” sleep\t« gatos » duermen\t0-0 1-1 2-2 3-3"
+
+    _, table = generate("--method", "aligned", "--sample", "99", "--detokenize", lines=[line, quoted])
+
+    assert sorted(table["text"][table["source"] == "2"]) == ["“cats” duermen", "“gatos” sleep"]
+    assert table["text_en"].iloc[0] == "red , cats - big ."

@@ -5,10 +5,11 @@ which the sentence can be read. It can grow exponentially, so the work is limite
 """
 
 import heapq
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
+from functools import cache, reduce
 
-from analysis.codemix.generation.forest import Entry
+from analysis.codemix.generation.forest import Entry, Way, either
 
 MOST_STEPS = 60_000
 
@@ -56,8 +57,30 @@ class Automaton:
                 known[states, banned] = total
             return known[states, banned]
 
+        barred = self._read_from(starts[0][1], barred)
         banned = self._before(barred, end)[1] if barred.counts else 0
         return paths(tuple(state for _, state in starts), banned) << starts[0][0] * width
+
+    def _read_from(self, start: int, root: Entry) -> Entry:
+        """Those of an entry's sentences that a state reads. Their automaton is far smaller."""
+
+        @cache
+        def by_end(entry: Entry, state: int) -> dict[int, Entry]:
+            if entry.words:
+                for word in entry.words:
+                    if word.key not in self._moves[state]:
+                        return {}
+                    state = self._moves[state][word.key][1]
+                return {state: entry}
+            self._step()
+            ways: dict[int, list[Way]] = defaultdict(list)
+            for left, right, _, _ in entry.ways:
+                for middle, before in by_end(left, state).items():
+                    for end, after in by_end(right, middle).items() if right else ((middle, None),):
+                        ways[end].append((before, after, False, 1))
+            return {end: Entry(1, each) for end, each in ways.items()}
+
+        return either(entry for end, entry in by_end(root, start).items() if _END in self._moves[end])
 
     def _step(self) -> None:
         self._steps += 1

@@ -10,7 +10,6 @@ from analysis.codemix.generation.run import Row, Run
 from analysis.codemix.pair import Pair
 from analysis.errors import InputError
 
-FEATURES = ("switch_points", "sl", "pfms", "acs1", "acs2")
 _PAIRS_COMPARED = 24
 
 Thing = TypeVar("Thing")
@@ -24,7 +23,7 @@ def balanced_sample(run: Run, total: int, per_pair: int, features: Sequence[str]
 
     Args:
         per_pair: The most sentences from one pair and method, in each bucket of switch points if those count.
-        features: Some of `FEATURES`. A pair that is outside all the buckets of one is not used.
+        features: Some of `BALANCED_FEATURES`. A pair outside all the buckets of one is not used.
     """
     if total < len(run.methods):
         raise InputError(f"{total} sentences cannot be shared among {len(run.methods)} methods.")
@@ -51,7 +50,12 @@ def _grouped(run: Run, features: Sequence[str]) -> list[list[Pair]]:
     for pair in random.Random(run.seed).sample(run.pairs, len(run.pairs)):
         labels = tuple(run.features[pair.source][f"{name}_bucket"] for name in names)
         if None in labels:
-            reason = f"outside the buckets of {names[labels.index(None)]}"
+            name = names[labels.index(None)]
+            value = run.features[pair.source][name]
+            reason = (
+                f"outside the buckets of {name}: "
+                + f"its {name} is {'unknown' if value is None else round(value, 2)}"
+            )
             run.passed_over.update({(pair.source, method): reason for method in run.methods})
         else:
             groups[labels].append(pair)

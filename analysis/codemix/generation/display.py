@@ -22,7 +22,11 @@ def tags_of(words: Words, languages: Sequence[str]) -> list[str]:
 
 
 def with_whole_words(pair: Pair) -> Pair:
-    """Link the parts of "e - mail" or "China 's" to the same partner, so that they are switched together."""
+    """Link the parts of "e - mail" or "China 's" to the same partner, so that they are switched together.
+
+    A "-" that is no hyphen becomes a dash.
+    """
+    pair = replace(pair, first=_with_dashes(pair, 0), second=_with_dashes(pair, 1))
     links = set(pair.links)
     for side, tokens in enumerate((pair.first, pair.second)):
         word: list[int] = []
@@ -36,6 +40,21 @@ def with_whole_words(pair: Pair) -> Pair:
                 word = []
             word.append(position)
     return replace(pair, links=tuple(sorted(links)))
+
+
+def _with_dashes(pair: Pair, side: int) -> tuple[str, ...]:
+    """Tokens do not say where the spaces were, but a dash is translated as a mark and a hyphen seldom is."""
+    tokens, others = (pair.second, pair.first) if side else (pair.first, pair.second)
+
+    def is_hyphen(at: int) -> bool:
+        if not (0 < at < len(tokens) - 1 and _is_word(tokens[at - 1]) and _is_word(tokens[at + 1])):
+            return False
+        partners = [others[link[1 - side]] for link in pair.links if link[side] == at]
+        if partners == ["-"]:  # Names and numbers keep their hyphens in translation.
+            return not tokens[at + 1].islower()
+        return all(partner[0].isalnum() and partner[-1].isalnum() for partner in partners)
+
+    return tuple("–" if token == "-" and not is_hyphen(at) else token for at, token in enumerate(tokens))
 
 
 def detokenized(words: Words, pair: Pair, languages: Sequence[str]) -> Words:

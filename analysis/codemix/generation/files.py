@@ -1,58 +1,25 @@
 """From files of parallel text to a file of counts, sentences or overlaps."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
 from analysis.codemix.generation.balancing import balanced_sample
-from analysis.codemix.generation.methods import methods_in, stricter_methods
+from analysis.codemix.generation.request import Request
 from analysis.codemix.generation.run import Row, Run
 from analysis.codemix.generation.sentences import MIXED
-from analysis.codemix.generation.settings import Script, Settings
+from analysis.codemix.generation.settings import Settings
+from analysis.codemix.languages.codes import check_order
 from analysis.codemix.reading import PairFile, check_pairs_name, read_dictionary, read_pairs, write_pairs
 from analysis.errors import InputError
 from analysis.progress import progress
 from analysis.report.wording import counted, printable
+from analysis.row_notes import first_few
 from analysis.table_writer import check_writable, write_table
 
 _OVERLAP_COLUMNS = ["a", "b", "only_a", "both", "only_b", "pairs", "estimated"]
-_SOURCES_NAMED = 5
-
-
-@dataclass(frozen=True)
-class Request:
-    """The options of `evalsite generate`. Without `sample` or `overlaps`, sentences are counted."""
-
-    languages: Sequence[str]
-    methods: Sequence[str]
-    sample: int | None = None
-    overlaps: bool = False
-    trees: Path | None = None
-    parser: str | None = None
-    translations: Path | None = None
-    aligner: str | None = None
-    save_pairs: Path | None = None
-    dictionary: Path | None = None
-    exclusive: bool = False
-    switch_points: range | None = None
-    total: int | None = None
-    balance: Sequence[str] = ()
-    own_acs_buckets: bool = False
-    matrix: str | None = None
-    postpositional: Sequence[str] | None = None
-    seed: int = 0
-    detokenize: bool = False
-    script: Script | None = None
-
-    def __post_init__(self) -> None:
-        if self.balance and not self.total:
-            raise InputError("--balance needs --total: how many sentences to spread over the buckets.")
-        if self.total and not self.sample:
-            raise InputError("--total needs --sample: the most sentences to take from one pair and method.")
-        if self.overlaps and (len(set(self.methods)) < 2 or self.exclusive):
-            raise InputError("--overlaps compares two or more methods in full, without --exclusive.")
 
 
 @dataclass(frozen=True)
@@ -63,6 +30,10 @@ class PassedOver:
     example: str
     methods: list[str]
     sources: list[int]
+
+    @property
+    def first_case(self) -> str:
+        return f"Pair {self.sources[0]}: {self.example}."
 
 
 @dataclass(frozen=True)
@@ -84,25 +55,18 @@ class Generated:
             )
         yield from self.notes
         for group in self.skipped:
-            sources = ", ".join(map(str, group.sources[:_SOURCES_NAMED])) + ", …" * (
-                len(group.sources) > _SOURCES_NAMED
-            )
-            methods = ", ".join(group.methods) or "any method"
-            yield printable(
-                f"Nothing by {methods} from {counted(len(group.sources), 'pair')} ({sources}). "
-                f"Pair {group.sources[0]}: {group.example}."
-            )
+            is_all = set(group.methods) in (set(), set(self.rows_by_method))
+            methods = "" if is_all else f" by {', '.join(group.methods)}"
+            yield printable(f"Nothing{methods} from {first_few(group.sources, 'pair')}. {group.first_case}")
 
 
 def generate_file(path: Path, out: Path, request: Request) -> Generated:
-    names = list(dict.fromkeys(name.strip().lower() for name in request.methods))
-    barring = [each for name in names for each in stricter_methods(name) if request.exclusive]
-    methods = methods_in(*names, *barring)
+    methods = request.methods_involved
     _check_outputs(path, out, request)
-    dictionary = read_dictionary(request.dictionary, request.languages) if request.dictionary else None
+    dictionary = None
+    if request.dictionary and any(method.family == "dict" for method in methods):
+        dictionary = read_dictionary(request.dictionary, request.languages)
     settings = Settings(request.languages, dictionary, request.matrix, request.postpositional, request.script)
-    if any(method.family == "dict" for method in methods):
-        _ = settings.dictionaries  # Its absence is found before aligning, which takes a while.
     given = read_pairs(
         path,
         request.languages,
@@ -113,12 +77,14 @@ def generate_file(path: Path, out: Path, request: Request) -> Generated:
         need_links=bool(request.save_pairs) or any(method.needs_links for method in methods),
         need_parse=any(method.needs_parse for method in methods),
     )
+    sides = (pair.first for pair in given.pairs), (pair.second for pair in given.pairs)
+    check_order(request.languages, sides, str(path))
     if request.save_pairs:
         write_pairs(request.save_pairs, given.pairs)
     with progress("Generating", request.total or len(given.pairs)) as advance:
         run = Run(
             given.pairs,
-            names,
+            request.names,
             settings,
             exclusive=request.exclusive,
             switch_points=request.switch_points or MIXED,
@@ -167,10 +133,12 @@ def _write(run: Run, request: Request, given: PairFile, path: Path, out: Path) -
 
     remaining = iter(rows)
     if (first := next(remaining, None)) is None:
-        causes = [f" Pair {group.sources[0]}: {group.example}." for group in _passed_over(run, given)]
-        raise InputError(printable(f"{path}: no pair gave a code-mixed sentence.{''.join(causes[:3])}"))
+        causes = [group.first_case for group in _passed_over(run, given)]
+        raise InputError(printable(" ".join([f"{path}: no pair gave a code-mixed sentence.", *causes[:3]])))
     written = write_table(out, columns, map(cells, chain([first], remaining)))
-    notes = [*given.notes, *(_shortfalls(by_method, request.total) if request.total else ())]
+    notes = [*given.notes, *run.settings.notes()]
+    if request.total:
+        notes += _shortfalls(by_method, request.total)
     if estimates:
         notes.append(f"{counted(estimates, 'count')} could only be estimated, from a sample of 400 each.")
     pairs = len(given.pairs) + len(given.skipped)

@@ -56,6 +56,10 @@ class Run:
     def __post_init__(self) -> None:
         methods_in(*self.methods)
         self.features = {pair.source: _pair_row(pair) for pair in self.pairs}
+        first, second = (f"text_{code}" for code in self.settings.languages)
+        self._originals = {
+            pair.source: {first: " ".join(pair.first), second: " ".join(pair.second)} for pair in self.pairs
+        }
         if self.own_acs_buckets:
             recompute_acs_buckets(list(self.features.values()))
 
@@ -145,12 +149,14 @@ class Run:
         """Each pair and method has its own random stream, so adding another changes no sample."""
         pair = mixer.pair
         chance = random.Random(f"{self.seed} {pair.source} {method} {switch_points.start}")
-        originals = zip(self.settings.languages, (pair.first, pair.second), strict=True)
-        about_pair = self.features[pair.source] | {
-            f"text_{code}": " ".join(tokens) for code, tokens in originals
-        }
+        about_pair = self.features[pair.source] | self._originals[pair.source]
+        shown = set()
         for words in sentences.shuffled(chance, switch_points):
-            yield {"source": pair.source, "system": method} | self._described(words, pair) | about_pair
+            row = self._described(words, pair)
+            # Detokenizing can make two sentences one, or hide a switch inside a word.
+            if row["text"] not in shown and row["switch_points"] in switch_points:
+                shown.add(row["text"])
+                yield {"source": pair.source, "system": method} | row | about_pair
 
     def _described(self, words: Words, pair: Pair) -> Row:
         languages = self.settings.languages

@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import Literal
 
 from analysis.codemix.languages import language_pair
+from analysis.codemix.languages.codes import standard_code
 from analysis.codemix.pair import key_of
 from analysis.errors import InputError
 
 Script = Literal["original", "typed", "itrans"]
-_POSTPOSITIONAL = "as bn et eu fi gu hi hu ja kk kn ko ml mn mr my ne or pa sd si ta te tr ur uz"
+_POSTPOSITIONAL = "as bn et eu fi gu hi hu ja kk kn ko ml mn mr my ne or pa sd si ta te tr ur uz".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,21 @@ class Settings:
     def leans_back(self) -> tuple[bool, ...]:
         if self.postpositional is not None:
             return tuple(code in self.postpositional for code in self.languages)
-        return tuple(
-            code.lower().replace("_", "-").partition("-")[0] in _POSTPOSITIONAL.split()
+        return tuple(standard_code(code) in _POSTPOSITIONAL for code in self.languages)
+
+    def notes(self) -> list[str]:
+        return [
+            f'"{code}" is not a language code like en or hi, so its unaligned words lean on the next word. '
+            "For a postpositional language, give its code or --postpositional."
             for code in self.languages
-        )
+            if self.postpositional is None and not standard_code(code)
+        ]
 
     @cached_property
     def dictionaries(self) -> tuple[Mapping[str, Sequence[str]], ...]:
         """One for each direction."""
         if self.dictionary is None:
-            raise InputError("The method dict needs a dictionary. Name its file with --dictionary.")
+            raise InputError("The method dict needs a dictionary in Settings.")
         forward, backward = defaultdict(list), defaultdict(list)
         for word, translations in self.dictionary.items():
             for translation in translations:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis.codemix.languages.base import OTHER, Languages, WordTagger
 from analysis.errors import InputError
-from analysis.extras import require_lm
+from analysis.language_models import require_model
 
 __all__ = ["OTHER", "WordTagger", "language_pair", "word_tagger"]
 
@@ -54,7 +54,7 @@ def word_tagger(
 
         return TrainedTagger(pair, read_tagged(tagged), str(tagged), tags)
     if model:
-        require_lm(f"The model {model}")
+        require_model(model)
         from analysis.codemix.languages.pretrained import ModelTagger
 
         return ModelTagger(pair, model, tags)

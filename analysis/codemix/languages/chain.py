@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.codemix.languages.spelling import Floats, Indices
+from analysis.codemix.languages.spelling import Indices
+from analysis.reading.sheet import Floats
 
 _SWITCH_CHANCE = 0.15
 _SWITCH_CHANCE_AT_BREAK = 0.3

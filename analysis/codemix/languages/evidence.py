@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from analysis.codemix.languages.base import Languages
 from analysis.codemix.languages.lexicon import Lexicon, load_lexicon, romanised_hindi
-from analysis.codemix.languages.spelling import Floats
 from analysis.codemix.languages.words import LATIN, script_of, words_in
+from analysis.reading.sheet import Floats
 
 _IMPOSSIBLE = -1e9
 

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from analysis.codemix.languages.base import Languages, Sentences
 from analysis.codemix.languages.batches import NEITHER, Batch, batches
 from analysis.codemix.languages.chain import context_log_odds
+from analysis.codemix.languages.codes import standard_code
 from analysis.codemix.languages.evidence import Evidence, WordLists
-from analysis.codemix.languages.lexicon import standard_code
 from analysis.codemix.languages.spelling import Indices
 from analysis.errors import InputError
 

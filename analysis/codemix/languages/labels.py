@@ -8,8 +8,8 @@ import numpy as np
 
 from analysis.codemix.languages.base import OTHER
 from analysis.codemix.languages.batches import NEITHER, Batch
+from analysis.codemix.languages.codes import standard_code
 from analysis.codemix.languages.evidence import WordLists
-from analysis.codemix.languages.lexicon import standard_code
 from analysis.codemix.languages.tagged_file import TaggedText
 from analysis.errors import InputError
 

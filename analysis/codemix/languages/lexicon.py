@@ -7,13 +7,14 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
-import langcodes
 import numpy as np
 import wordfreq
 from wordfreq.preprocess import preprocess_text
 
-from analysis.codemix.languages.spelling import Floats, Spelling
+from analysis.codemix.languages.codes import word_list_code
+from analysis.codemix.languages.spelling import Spelling
 from analysis.codemix.languages.words import script_of
+from analysis.reading.sheet import Floats
 
 _SPELLING_WORDS = 30_000
 _UNLISTED_SHARE = 0.02
@@ -21,7 +22,6 @@ _STRETCHED_SHARE = 0.01
 _STRETCHED = re.compile(r"(.)\1{2,}|(.)\2$")
 _SCRIPT_WORDS = 2000
 _SCRIPT_SHARE = 0.08
-_LISTED_AS = {"no": "nb", "sr": "sh", "hr": "sh", "bs": "sh"}
 
 
 class Lexicon:
@@ -39,9 +39,8 @@ class Lexicon:
         return Spelling(list(islice(self.frequencies, _SPELLING_WORDS)))
 
     def log_probabilities(self, words: Sequence[str]) -> Floats:
-        language: Any = (
-            self.code
-        )  # A code is far quicker to look up than the Language that wordfreq declares.
+        # A code is far quicker to look up than the Language that wordfreq declares.
+        language: Any = self.code
         folded = [
             word if word.isascii() and word.islower() else preprocess_text(word, language) for word in words
         ]
@@ -56,21 +55,10 @@ class Lexicon:
             return np.asarray(np.logaddexp(np.log(listed), spelled))
 
 
-def standard_code(language: str) -> str | None:
-    """Return `es` for `ES`, `spa` or `es-MX`, and None for what is no language's code."""
-    if not langcodes.tag_is_valid(language):
-        return None
-    return langcodes.Language.get(language).language
-
-
 @cache
 def load_lexicon(language: str) -> Lexicon | None:
-    """Return the language's list, or None. Left to itself, wordfreq would offer that of a language nearby."""
-    code = standard_code(language) or ""
-    code = _LISTED_AS.get(code, code)
-    return (
-        Lexicon(code, wordfreq.get_frequency_dict(code)) if code in wordfreq.available_languages() else None
-    )
+    code = word_list_code(language)
+    return Lexicon(code, wordfreq.get_frequency_dict(code)) if code else None
 
 
 @cache

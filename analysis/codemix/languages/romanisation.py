@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
-from indic_transliteration import sanscript
-
 from analysis.transliteration import replace_devanagari
 
 Choices = tuple[tuple[str, float], ...]
@@ -119,6 +117,8 @@ def _common_spelling(word: str) -> str:
 
 
 def _sounds(words: list[str]) -> list[str]:
+    from indic_transliteration import sanscript
+
     text: str = sanscript.transliterate(
         "\n".join(words).translate(_PLAIN_LETTERS), sanscript.DEVANAGARI, sanscript.SLP1
     )

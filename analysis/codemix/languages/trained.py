@@ -16,12 +16,11 @@ from analysis.codemix.languages.batches import NEITHER, Batch, batches
 from analysis.codemix.languages.chain import context_log_odds
 from analysis.codemix.languages.evidence import WordLists
 from analysis.codemix.languages.labels import TagMeanings
-from analysis.codemix.languages.spelling import Floats, Indices
+from analysis.codemix.languages.spelling import Indices
 from analysis.codemix.languages.tagged_file import TaggedText
 from analysis.codemix.languages.word_clues import NUMBER, WordClues
 from analysis.errors import InputError
-
-Mask = NDArray[np.bool_]
+from analysis.reading.sheet import Floats, Mask
 
 _FOLDS = 4
 _LONGEST_IN_ONE_FOLD = 200

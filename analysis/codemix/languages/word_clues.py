@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from analysis.codemix.languages.evidence import WordLists
-from analysis.codemix.languages.spelling import HASH_BITS, Floats, letter_ngrams, letter_owners
+from analysis.codemix.languages.spelling import HASH_BITS, letter_ngrams, letter_owners
+from analysis.reading.sheet import Floats
 
 NUMBER = "number"
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.codemix.languages.lexicon import standard_code
+from analysis.codemix.languages.codes import standard_code
 from analysis.codemix.links import Link
 
 _PAIRED_CATEGORIES = ("Ps", "Pe", "Pi", "Pf")

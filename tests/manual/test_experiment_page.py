@@ -9,15 +9,11 @@ import pytest
 
 from analysis.tables import read_table
 from evalsite.cli import main
-from tests.needs import ROOT, shared_data
+from tests.needs import shared_data
+from tests.support.manual import blocks
 from tests.support.raters import ScriptedRater
 
 FRENCH = "Je suis très tired aujourd'hui"
-
-
-def blocks(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def run(block, capsys):
@@ -86,10 +82,3 @@ def test_from_parallel_text_to_the_papers_tables(tmp_path, monkeypatch, capsys, 
     assert ec_and_dict["total"]["better"] > 3 * ec_and_dict["total"]["worse"]
     assert (switches["systems"][0]["system"], switches["systems"][-1]["system"]) == ("1", "7+")
     assert all((tmp_path / name / "report.html").exists() for name in ("report", "heuristics", "switches"))
-
-
-def test_the_example_of_the_library_runs(capsys):
-    exec(blocks("generating.md", "python")[0], {})
-
-    count, *sample = capsys.readouterr().out.splitlines()
-    assert int(count) > len(set(sample)) == 3
