@@ -8,6 +8,7 @@ every measure.
 
 import argparse
 import sys
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,14 @@ from sklearn.pipeline import make_pipeline, make_union
 
 from analysis.codemix.languages import word_tagger
 from analysis.predictors import KernelMethod, Split, Task
-from analysis.predictors.error_analysis import error_analysis
+from analysis.predictors.error_analysis import error_analysis, factors_of
 from analysis.predictors.evaluation import Evaluation, evaluate
 from analysis.predictors.method import Method
 from analysis.predictors.sentences import Sentences
 from analysis.predictors.targets import Target
 from analysis.predictors.training import Examples, read_examples
 from analysis.reading.sheet import Codes, Floats, Sheet
+from analysis.row_notes import RowNotes
 from analysis.tables import read_table
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -84,8 +86,8 @@ class FittedTfIdf:
 class TfIdf(Method[Sentences]):
     """Words and character n-grams of the sentence, in a linear model."""
 
-    def read(self, sentences: Sentences, notes: list[str], saved: Path | None = None) -> Sentences:
-        return sentences
+    def reader(self, saved: Path | None = None) -> Callable[[Sentences, RowNotes], Sentences]:
+        return lambda sentences, notes: sentences
 
     def fit(self, inputs: Sentences, values: Floats, groups: Codes, target: Target, seed: int) -> FittedTfIdf:
         words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
@@ -114,7 +116,7 @@ def show_errors(examples: Examples, tested: Evaluation) -> None:
         is_right[run.tested] = run.predictions == examples.values[run.tested]
     languages = ("hi", "en")
     tagger = word_tagger(languages, tagged=DATA / "tagged" / "hi-en.conll")
-    for each in error_analysis(examples.sentences.texts, is_right, tagger, languages):
+    for each in error_analysis(factors_of(examples.sentences.texts, tagger, languages), is_right):
         means = f"right {each.right:.2f}, wrong {each.wrong:.2f}"
         print(f"  {each.factor}: {means}, p {each.p:.4f}, corrected {each.p_adjusted:.4f}")
 
@@ -128,7 +130,7 @@ def run_case(part: str, case: Case, read: dict[object, Any]) -> bool:
         )
         key = (case.file, case.context, case.method)
         if key not in read:
-            read[key] = case.method.read(examples.sentences, [])
+            read[key] = case.method.reader()(examples.sentences, RowNotes())
         rest = (examples.values, examples.groups(case.split), examples.target, case.split, SEED)
         ours, theirs = evaluate(case.method, read[key], *rest), evaluate(TfIdf(), examples.sentences, *rest)
         print(f"{part}: {case.file}, {case.target}, {task}; {case.split.description()}")

@@ -14,24 +14,23 @@ import numpy as np
 import pandas as pd
 
 from analysis.acceptability.correlations import LENGTH, Agreement, correlate
-from analysis.acceptability.measures import MEASURES
 from analysis.acceptability.scorer import Scorer
 from analysis.acceptability.store import Sentence, Store, store_beside
 from analysis.cells import header_key
 from analysis.errors import InputError
-from analysis.extras import require_lm
-from analysis.language_models import load_config
+from analysis.language_models import require_model
+from analysis.measure_names import MEASURES
 from analysis.progress import progress
 from analysis.reading.roles import USUAL_NAMES
 from analysis.reading.sheet import Sheet
 from analysis.report.wording import counted
+from analysis.row_notes import RowNotes
 from analysis.table_writer import check_writable, write_table
 from analysis.tables import check_overwriting, table_parts
 
 _ADDED = ("tokens", *MEASURES, "score_problem")
 _SECONDS_PER_SAVE = 15
 _MOST_PER_SAVE = 4096
-_ROWS_NAMED = 5
 _NO_BREAK_SPACE = "[\u00a0\u2007\u202f]"
 
 
@@ -48,7 +47,7 @@ class ModelRun:
     scored: int = 0
     with_unknown_tokens: int = 0
     problems: Counter[str] = field(default_factory=Counter)
-    problem_rows: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    notes: RowNotes = field(default_factory=RowNotes)
 
 
 @dataclass(frozen=True)
@@ -76,15 +75,14 @@ def score_file(
         human: Columns of ratings to correlate the scores with.
         options: For `Scorer`.
     """
-    require_lm("Scoring")
     check_writable(out)
     source = _Input(Path(path), text, context, human)
-    check_overwriting(Path(path), next(source.sheets()).frame, Path(out))
+    check_overwriting(Path(path), source.header.frame, Path(out))
     runs = _plan(list(dict.fromkeys(map(str, models))), source.columns)
     with store_beside(Path(out)) as store:
         distinct = store.want(source.checked())
         for run in runs:
-            load_config(run.model)  # A mistyped second name should not wait for the first model to finish.
+            require_model(run.model, "Scoring")  # A mistyped second name should not wait for the first.
         for run in runs:
             _score(run, Scorer(run.model, **options), store, distinct)
             gc.collect()
@@ -101,7 +99,7 @@ class _Input:
     def __init__(self, path: Path, text: str | None, context: str | None, human: Sequence[str]) -> None:
         self.name = str(path)
         self._parts = table_parts(path)
-        header = next(self.sheets())
+        self.header = header = next(self.sheets())
         self.columns = header.columns
         self.notes = list(header.frame.attrs.get("notes", ()))
         found = header.require(text, "--text") if text else header.find(USUAL_NAMES["text"])
@@ -214,8 +212,7 @@ class _Tally:
         run.with_unknown_tokens += bool(unknown and not problem)
         if problem:
             run.problems[problem] += 1
-            if len(run.problem_rows[problem]) < _ROWS_NAMED:
-                run.problem_rows[problem].append(int(row))
+            run.notes.add(f"{run.model}: no score for ", [row], f": {problem}.")
         for name, value in zip(MEASURES, measures, strict=True) if self.source.human else ():
             self.numbers[run.model, name].append(np.nan if value is None else value)
 
@@ -239,9 +236,7 @@ def _notes(run: ModelRun, precision: str | None) -> Iterator[str]:
         yield f"{run.model}: kept the scores of {counted(run.resumed, 'sentence')} from the interrupted run."
     if precision == "fast" and run.precision != precision:
         yield f"{run.model}: this hardware is no faster in bfloat16, so the scores are exact."
-    for problem, count in run.problems.items():
-        rows = ", ".join(map(str, run.problem_rows[problem])) + ", …" * (count > _ROWS_NAMED)
-        yield f"{run.model}: no score for {counted(count, 'row')}: {problem} (row{'s' * (count > 1)} {rows})."
+    yield from run.notes
     if run.with_unknown_tokens:
         yield (
             f"{run.model}: in {counted(run.with_unknown_tokens, 'row')} there are characters that the model "

@@ -1,8 +1,8 @@
 """From a sentence's log probability to its acceptability."""
 
 from analysis.coding import Floats
+from analysis.measure_names import MEASURES
 
-MEASURES = ("lp", "mean_lp", "pen_lp", "norm_lp", "slor")
 TITLES = dict(zip(MEASURES, ("LP", "MeanLP", "PenLP", "NormLP", "SLOR"), strict=True))
 PENALTY_EXPONENT = 0.8
 

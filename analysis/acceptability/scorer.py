@@ -13,8 +13,7 @@ from analysis.acceptability.encoding import Encoded, Encoder
 from analysis.acceptability.measures import measures
 from analysis.acceptability.unigrams import unigram_log_probabilities
 from analysis.errors import InputError
-from analysis.extras import require_lm
-from analysis.language_models import load_config, load_tokenizer, token_limit
+from analysis.language_models import load_config, load_tokenizer, require_model, token_limit
 from analysis.transliteration import to_itrans
 
 Precision = Literal["exact", "fast"]
@@ -43,14 +42,14 @@ class Scorer:
         transliterate: bool = False,
         threads: int | None = None,
     ) -> None:
-        require_lm("Scoring")
         if precision not in ("exact", "fast"):
             raise InputError(f'The precision is "exact" or "fast", not "{precision}".')
         if threads is not None and threads < 1:
             raise InputError("The number of threads must be at least 1.")
+        self.name = str(model)
+        require_model(self.name, "Scoring")
         from analysis.acceptability.engines import is_masked, load_engine
 
-        self.name = str(model)
         self.transliterate = transliterate
         config = load_config(self.name)
         self.masked = is_masked(config)

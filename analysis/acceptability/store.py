@@ -11,8 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.acceptability.measures import MEASURES
 from analysis.errors import InputError
+from analysis.measure_names import MEASURES
 
 FIELDS = ("tokens", *MEASURES, "unknown", "problem")
 Sentence = tuple[str, str]

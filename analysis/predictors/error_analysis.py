@@ -1,10 +1,9 @@
 """Whether the sentences that a predictor gets wrong differ from those that it gets right."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from analysis.codemix.features import mixing_features
 from analysis.codemix.languages import WordTagger
@@ -27,20 +26,25 @@ class Factor:
     significant: bool | None
 
 
-def error_analysis(
-    texts: Sequence[str], is_right: Mask, tagger: WordTagger | None = None, languages: Sequence[str] = ()
-) -> list[Factor]:
-    """Compare length in words and, given a tagger, the first language's share and the switch points.
-
-    After Orlov and Artemova (2022), section 6.1. The test is Welch's, two-sided, and `significant` follows
-    Holm's correction for the factors. It takes the sentences as independent.
-    """
+def factors_of(
+    texts: Sequence[str], tagger: WordTagger | None = None, languages: Sequence[str] = ()
+) -> dict[str, Floats]:
+    """Length in words and, given a tagger, the first language's share and the switch points."""
     tokens = [text.split() for text in texts]
     factors = {"length": np.array([len(sentence) for sentence in tokens], dtype=float)}
     if tagger:
         features = [mixing_features(tags, languages) for tags in tagger.tag(tokens)]
         for name in (f"share_{languages[0]}", "switch_points"):
             factors[name] = np.array([each[name] for each in features], dtype=float)
+    return factors
+
+
+def error_analysis(factors: Mapping[str, Floats], is_right: Mask) -> list[Factor]:
+    """Compare each factor between right and wrong predictions, after Orlov and Artemova (2022), section 6.1.
+
+    The test is Welch's, two-sided, and `significant` follows Holm's correction for the factors. It takes the
+    sentences as independent.
+    """
     sides = {
         name: (values[is_right & ~np.isnan(values)], values[~is_right & ~np.isnan(values)])
         for name, values in factors.items()
@@ -75,6 +79,8 @@ def _mean(values: Floats) -> float | None:
 def _welch(right: Floats, wrong: Floats) -> tuple[float, float] | None:
     if min(len(right), len(wrong)) < 2 or np.ptp(right) == np.ptp(wrong) == 0:
         return None
+    from scipy import stats
+
     test = stats.ttest_ind_from_stats(
         right.mean(),
         right.std(ddof=1),

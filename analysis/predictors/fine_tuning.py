@@ -1,7 +1,9 @@
 """Fine-tuning a whole Transformer, by the recipe of Orlov and Artemova (2022), section 4.3."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,8 +11,8 @@ import numpy as np
 from pydantic import Field
 
 from analysis.errors import InputError
-from analysis.extras import require_lm
-from analysis.language_models import best_device, load_pretrained, load_tokenizer, token_limit
+from analysis.language_models import best_device, load_pretrained, load_tokenizer, require_model, token_limit
+from analysis.predictors import defaults
 from analysis.predictors.measures import measure
 from analysis.predictors.method import Method
 from analysis.predictors.sentences import Sentences
@@ -18,8 +20,7 @@ from analysis.predictors.splits import VALIDATION_SHARE, held_out
 from analysis.predictors.targets import Target, Task
 from analysis.progress import progress
 from analysis.reading.sheet import Codes, Floats
-
-DEFAULT_MODEL = "google-bert/bert-base-multilingual-cased"
+from analysis.row_notes import RowNotes
 
 _FOLDER = "model"
 _LONGEST = 512
@@ -80,26 +81,15 @@ class FineTuning(Method[Encoded]):
     """AdamW with a rate that falls linearly to 0. The epoch with the best validation F1 is kept."""
 
     name: Literal["fine-tune"] = "fine-tune"
-    model: str = DEFAULT_MODEL
-    epochs: int = Field(default=5, ge=1)
-    learning_rate: float = Field(default=2e-5, gt=0, lt=1)
-    batch_size: int = Field(default=32, ge=1)
+    model: str = defaults.FINE_TUNED
+    epochs: int = Field(default=defaults.EPOCHS, ge=1)
+    learning_rate: float = Field(default=defaults.LEARNING_RATE, gt=0, lt=1)
+    batch_size: int = Field(default=defaults.BATCH_SIZE, ge=1)
 
-    def read(self, sentences: Sentences, notes: list[str], saved: Path | None = None) -> Encoded:
-        """The context columns, joined, are the second segment."""
+    def reader(self, saved: Path | None = None) -> Callable[[Sentences, RowNotes], Encoded]:
         name = str(saved / _FOLDER) if saved else self.model
-        tokenizer = _tokenizer(name)
-        limit = min(_LONGEST, token_limit(_classifier(name, ignore_mismatched_sizes=True), tokenizer))
-        segments = [sentences.texts]
-        if sentences.contexts:
-            segments.append([" ".join(("", *cells)) for cells in zip(*sentences.contexts, strict=True)])
-        long = np.array([len(ids) > limit for ids in tokenizer(*segments)["input_ids"]])
-        if long.any():
-            notes.append(f"The model reads {limit} tokens, so the end was cut from {sentences.named(long)}.")
-        encoded = tokenizer(*segments, truncation=True, max_length=limit)
-        return Encoded(
-            [dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True)], tokenizer
-        )
+        model, tokenizer = _classifier(name, ignore_mismatched_sizes=True), _tokenizer(name)
+        return partial(_encode, tokenizer, min(_LONGEST, token_limit(model, tokenizer)))
 
     def fit(self, inputs: Encoded, values: Floats, groups: Codes, target: Target, seed: int) -> FineTuned:
         import torch
@@ -170,8 +160,20 @@ class FineTuning(Method[Encoded]):
         return model.to(best_device()), wanted
 
 
+def _encode(tokenizer: Any, limit: int, sentences: Sentences, notes: RowNotes) -> Encoded:
+    """The context columns, joined, are the second segment."""
+    segments = [sentences.texts]
+    if sentences.contexts:
+        segments.append([" ".join(("", *cells)) for cells in zip(*sentences.contexts, strict=True)])
+    long = sentences.rows[[len(ids) > limit for ids in tokenizer(*segments)["input_ids"]]]
+    notes.add(f"The model reads {limit} tokens, so the end was cut from ", long, ".")
+    encoded = tokenizer(*segments, truncation=True, max_length=limit)
+    rows = [dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True)]
+    return Encoded(rows, tokenizer)
+
+
 def _classifier(name: str, **options: Any) -> Any:
-    require_lm("A fine-tuned predictor")
+    require_model(name, "A fine-tuned predictor")
     from transformers import AutoModelForSequenceClassification
 
     return load_pretrained(AutoModelForSequenceClassification, name, **options)

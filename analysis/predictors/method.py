@@ -1,6 +1,7 @@
 """What a way of predicting must offer. Reading is apart from fitting, so that every fold shares it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, Protocol, Self, TypeVar
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from analysis.predictors.sentences import Sentences
 from analysis.predictors.targets import Target
 from analysis.reading.sheet import Codes, Floats
+from analysis.row_notes import RowNotes
 
 
 class Rows(Protocol):
@@ -31,8 +33,8 @@ class Method(BaseModel, ABC, Generic[Inputs]):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     @abstractmethod
-    def read(self, sentences: Sentences, notes: list[str], saved: Path | None = None) -> Inputs:
-        """Turn each row into inputs, using nothing from any other row. `saved` is the predictor's folder."""
+    def reader(self, saved: Path | None = None) -> Callable[[Sentences, RowNotes], Inputs]:
+        """Load what turns rows into inputs, each by itself. `saved` is the predictor's folder."""
 
     @abstractmethod
     def fit(self, inputs: Inputs, values: Floats, groups: Codes, target: Target, seed: int) -> Fitted[Inputs]:

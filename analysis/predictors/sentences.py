@@ -3,14 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.reading.sheet import Codes, Mask, Sheet
-from analysis.report.wording import counted
-
-_ROWS_NAMED = 5
+from analysis.reading.sheet import Codes, Sheet
+from analysis.row_notes import RowNotes
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class Sentences:
     texts: list[str]
     contexts: list[list[str]]
     """One list for each context column, as long as `texts`."""
-    rows: list[object]
+    rows: NDArray[Any]
     """What messages call each row."""
 
     def __len__(self) -> int:
@@ -28,7 +27,7 @@ class Sentences:
         return Sentences(
             [self.texts[place] for place in places],
             [[context[place] for place in places] for context in self.contexts],
-            [self.rows[place] for place in places],
+            self.rows[places],
         )
 
     def fingerprints(self) -> NDArray[np.int64]:
@@ -39,23 +38,17 @@ class Sentences:
         )
         return np.frombuffer(b"".join(digests), dtype="<i8")
 
-    def named(self, chosen: Mask) -> str:
-        """Such as "2 rows (7, 9)"."""
-        places = np.flatnonzero(chosen)
-        shown = ", ".join(str(self.rows[place]) for place in places[:_ROWS_NAMED])
-        return f"{counted(len(places), 'row')} ({shown}{', …' * (len(places) > _ROWS_NAMED)})"
-
 
 def read_sentences(sheet: Sheet, text: str, context: Sequence[str]) -> Sentences:
     """Spacing and Unicode composition are made uniform, so that how a file was saved changes nothing."""
     texts, *contexts = (_uniform(sheet, column) for column in (text, *context))
-    return Sentences(texts, contexts, list(sheet.frame.index))
+    return Sentences(texts, contexts, sheet.frame.index.to_numpy())
 
 
-def note_blank_contexts(sentences: Sentences, columns: Sequence[str], notes: list[str]) -> None:
+def note_blank_contexts(sentences: Sentences, columns: Sequence[str], notes: RowNotes) -> None:
     for column, context in zip(columns, sentences.contexts, strict=True):
-        if (blank := np.array([not cell for cell in context])).any():
-            notes.append(f'"{column}" is blank in {sentences.named(blank)}, used without it.')
+        blank = sentences.rows[[not cell for cell in context]]
+        notes.add(f'"{column}" is blank in ', blank, ", used without it.")
 
 
 def _uniform(sheet: Sheet, column: str) -> list[str]:

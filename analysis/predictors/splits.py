@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.errors import InputError
+from analysis.predictors import defaults
 from analysis.reading.sheet import Codes, Mask
+from analysis.report.wording import counted
 
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.125
@@ -24,7 +26,7 @@ class Split:
     """
 
     by_source: bool = True
-    folds: int = 5
+    folds: int = defaults.FOLDS
     seeds: int | None = None
 
     def __post_init__(self) -> None:
@@ -45,11 +47,7 @@ class Split:
             yield from ((seed, fold) for fold in folds(groups, self.folds, seed))
 
     def description(self) -> str:
-        runs = (
-            f"70:10:20 with {self.seeds} seed{'s' * (self.seeds != 1)}"
-            if self.seeds
-            else f"{self.folds} folds"
-        )
+        runs = f"70:10:20 with {counted(self.seeds, 'seed')}" if self.seeds else f"{self.folds} folds"
         return f"{runs}, {'sources kept apart' if self.by_source else 'rows split at random'}"
 
 

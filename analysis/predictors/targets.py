@@ -1,12 +1,15 @@
 """What is predicted: a column of numbers or labels, and how it falls into classes."""
 
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from analysis.cells import cell_text
-from analysis.reading.sheet import MOST_LABELS, NO_NUMBER, Floats, Mask, Sheet
+from analysis.cells import NO_NUMBER, cell_text
+from analysis.reading.sheet import MOST_LABELS, Floats, Mask, Sheet
+from analysis.row_notes import RowNotes
 
 _STEPS = (1.0, 0.5, 0.25, 0.2, 0.1)
 
@@ -105,19 +108,21 @@ def learn_target(
 
 
 def read_values(sheet: Sheet, column: str, target: Target) -> Floats:
-    """Read a column on a trained target's scale. A label that is new to it counts as a class of its own."""
+    """Read a column on a trained target's scale. Labels that are new to it make one more class."""
+    return _label_places(sheet, column, target.labels) if target.labels else _numbers(sheet, column)
+
+
+def note_unfamiliar(values: Floats, rows: NDArray[Any], column: str, target: Target, notes: RowNotes) -> None:
     if target.labels:
-        new = sorted(set(sheet.cells(column).normalized().values) - set(target.labels))
-        if new:
-            sheet.notes.append(f"Training had no label {', '.join(new[:5])}, so such rows count as wrong.")
-        return _label_places(sheet, column, (*target.labels, *new))
-    values = _numbers(sheet, column)
-    if outside := np.count_nonzero((values < target.low) | (values > target.high)):
-        sheet.notes.append(
+        new = rows[values == len(target.labels)]
+        notes.add(f'"{column}" has a label that training lacked in ', new, ", counted as wrong.")
+    else:
+        notes.add(
             f'In training the target ran from {target.low:g} to {target.high:g}, and "{column}" is outside '
-            f"that in {outside:,} of the rows. Check that it is on the same scale."
+            "that in ",
+            rows[(values < target.low) | (values > target.high)],
+            ". Check that it is on the same scale.",
         )
-    return values
 
 
 def _numbers(sheet: Sheet, column: str) -> Floats:
@@ -146,7 +151,8 @@ def _labels(sheet: Sheet, column: str, task: Task) -> tuple[str, ...]:
 def _label_places(sheet: Sheet, column: str, labels: tuple[str, ...]) -> Floats:
     cells = sheet.cells(column).normalized()
     places = {label: place for place, label in enumerate(labels)}
-    return np.array([*map(places.get, cells.values), None], dtype=np.float64)[cells.codes]
+    known = [places.get(value, len(labels)) for value in cells.values]
+    return np.array([*known, None], dtype=np.float64)[cells.codes]
 
 
 def _most_even_threshold(values: Floats) -> float:

@@ -18,6 +18,7 @@ from analysis.predictors.sources import Sources, find_sources
 from analysis.predictors.splits import Split
 from analysis.predictors.targets import Target, Task, learn_target
 from analysis.reading.sheet import Codes, Floats, Sheet
+from analysis.row_notes import RowNotes
 
 FEWEST_ROWS = 10
 _LARGEST_SEED = 2**31
@@ -103,7 +104,9 @@ def train(
         )
     method = method or KernelMethod()
     learner: Method[Any] = method
-    inputs = learner.read(examples.sentences, examples.notes)
+    notes = RowNotes()
+    inputs = learner.reader()(examples.sentences, notes)
+    examples.notes.extend(notes)
     values, scale = examples.values, examples.target
     evaluation = evaluate(learner, inputs, values, groups, scale, split, seed) if split else None
     description = Description(
@@ -140,16 +143,17 @@ def read_examples(
     if not has_text.any():
         raise sheet.error(f'"{text}" has no sentences.')
     scale, values = learn_target(sheet, target, task, has_text, threshold)
+    notes = RowNotes()
     for column, blank in ((text, ~has_text), (target, has_text & np.isnan(values))):
-        if blank.any():
-            sheet.notes.append(f'"{column}" is blank in {sentences.named(blank)}, left out.')
+        notes.add(f'"{column}" is blank in ', sentences.rows[blank], ", left out.")
     used = np.flatnonzero(has_text & ~np.isnan(values))
     if len(used) < FEWEST_ROWS:
         raise sheet.error(
             f'training needs {FEWEST_ROWS} rows with "{text}" and "{target}", and found {len(used)}.'
         )
     sentences = sentences.take(used)
-    note_blank_contexts(sentences, context, sheet.notes)
+    note_blank_contexts(sentences, context, notes)
+    sheet.notes.extend(notes)
     sources = find_sources(
         sheet.reshaped(sheet.frame.iloc[used]), text=text, target=target, context=context, given=source
     )

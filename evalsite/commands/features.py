@@ -5,12 +5,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from analysis.codemix.feature_table import FeatureTable, PairColumns
 from analysis.codemix.languages import word_tagger
 from analysis.errors import InputError
 from analysis.progress import progress
-from analysis.table_writer import write_table
-from analysis.tables import check_overwriting, read_table
+from analysis.table_writer import check_writable, write_table
 from evalsite.commands.output import add_json_option, report
 
 
@@ -47,6 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not args.pair and (args.links or args.back_translation):
         raise InputError("--links and --back-translation need --pair, the columns with the two sentences.")
+    check_writable(args.out)
+    from analysis.codemix.feature_table import FeatureTable, PairColumns
+    from analysis.tables import check_overwriting, read_table
+
     given = read_table(args.file)
     check_overwriting(args.file, given, args.out)
     table = FeatureTable(

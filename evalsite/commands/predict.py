@@ -3,11 +3,6 @@
 import argparse
 from pathlib import Path
 
-from analysis.predictors import load_predictor, predict
-from analysis.predictors.terminal import print_predictions
-from analysis.report.wording import counted
-from analysis.table_writer import check_writable, write_table
-from analysis.tables import check_overwriting, read_table
 from evalsite.commands.output import add_json_option, print_json
 
 
@@ -29,21 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_writable(args.out)
-    given = read_table(args.file)
-    check_overwriting(args.file, given, args.out)
-    predictions = predict(
+    from analysis.predictors import load_predictor, predict_file
+    from analysis.predictors.terminal import print_predictions
+    from analysis.report.wording import counted
+
+    predictions = predict_file(
         load_predictor(args.predictor),
-        given,
+        args.file,
+        args.out,
         target=args.target,
         text=args.text,
         context=args.context,
         languages=args.languages or (),
         tagged=args.tagged,
-        name=str(args.file),
     )
-    table = predictions.table
-    write_table(args.out, list(table.columns), table.itertuples(index=False, name=None))
     if args.json:
         print_json({**predictions.to_dict(), "out": args.out})
     else:

@@ -125,12 +125,11 @@ def test_a_corpus_and_its_word_counts_give_the_same_unigrams(masked, corpus, tmp
         ("counts.json", '{"the": "many"}', '"many" is not a count'),
         ("counts.json", '{"the": 5', "line 1"),
         ("counts.csv", "token,count\nthe,5\ncat,-1\n", "row 3"),
-        ("counts.csv", "a,b\nthe,cat\n", "found neither"),
+        ("counts.csv", "a,b\nthe,cat\n", "row 1: expected a word and its count.*header"),
         ("corpus.txt", "\n", "too little"),
-        ("counts.txt", "  50 the\n  7 cat\n", "line 1: expected a word, a space and a count"),
-        ("counts.txt", "word,count\nthe,50\ncat,7\n", "line 2: expected a word"),
-        ("counts.txt", "1\tthe\t50\n2\tcat\t7\n", "line 1: expected a word"),
-        ("counts.txt", "the 50\ncat 7\ndog 1,200\n", "line 3: expected a word"),
+        ("counts.txt", "  50 the\n  7 cat\n", "row 1: expected a word and its count"),
+        ("counts.txt", "1\tthe\t50\n2\tcat\t7\n", "row 1: expected a word"),
+        ("counts.txt", "the 50\ncat 7\ndog 1,200\n", "row 3: .*decimals or thousands"),
     ],
 )
 def test_unusable_unigrams_are_refused(masked, tmp_path, name, content, message):

@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score, f1_score
 
 from analysis.errors import InputError
 from analysis.predictors import KernelMethod, Split, Task, load_predictor, predict, save_predictor, train
-from analysis.predictors.error_analysis import error_analysis
+from analysis.predictors.error_analysis import error_analysis, factors_of
 from analysis.predictors.kernel.gaussian_process import block_variances, kernel, posterior_weights
 from analysis.predictors.kernel.model import KernelModel
 from analysis.predictors.kernel.surface import overlap, words
@@ -266,7 +266,7 @@ def predictor():
 def test_checking_on_training_rows_or_another_scale_is_pointed_out(predictor):
     notes = predict(predictor, rated(10).head(2).assign(rating=[5, 70]), target="rating").notes
 
-    assert "outside that in 1 of the rows" in notes[0]
+    assert "outside that in 1 row (1)" in notes[0]
     assert "was trained on 2 rows (0, 1)" in notes[1]
 
 
@@ -320,7 +320,7 @@ def test_error_analysis_compares_right_and_wrong_by_welchs_test():
     texts = ["h e", "h h e", "e e", "h e h e h", "h h h e h h", "h e h e ! h h", "1 2 3 4"]
     is_right = np.array([True] * 3 + [False] * 4)
 
-    length, share, switches = error_analysis(texts, is_right, FirstLetterTagger(), ("hi", "en"))
+    length, share, switches = error_analysis(factors_of(texts, FirstLetterTagger(), ("hi", "en")), is_right)
 
     expected = stats.ttest_ind([2, 3, 2], [5, 6, 7, 4], equal_var=False)
     assert (length.t, length.p, length.p_adjusted) == pytest.approx(
@@ -332,6 +332,6 @@ def test_error_analysis_compares_right_and_wrong_by_welchs_test():
 
 
 def test_error_analysis_gives_no_test_without_wrong_predictions():
-    (length,) = error_analysis(["a b", "a"], np.array([True, True]))
+    (length,) = error_analysis(factors_of(["a b", "a"]), np.array([True, True]))
 
     assert (length.right, length.wrong, length.p) == (1.5, None, None)

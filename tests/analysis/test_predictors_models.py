@@ -17,7 +17,7 @@ from analysis.predictors import (
     save_predictor,
     train,
 )
-from analysis.predictors.kernel.embeddings import embed
+from analysis.predictors.kernel.embeddings import Encoder
 from analysis.predictors.measures import Measures
 from tests.support.tiny_models import POSITIONS, tiny_causal, tiny_masked
 
@@ -50,7 +50,7 @@ def test_embeddings_equal_those_of_one_text_at_a_time(encoder):
     texts = ["the cat", "a quick brown fox jumps over the dog", "the cat"]
     model, tokenizer = AutoModel.from_pretrained(encoder), AutoTokenizer.from_pretrained(encoder)
 
-    vectors, long = embed(encoder, [*texts, "", f"{LONG} dog", f"{LONG} fox"])
+    vectors, long = Encoder(encoder).embed([*texts, "", f"{LONG} dog", f"{LONG} fox"])
 
     for text, vector in zip(texts, vectors, strict=False):
         with torch.no_grad():
@@ -68,7 +68,7 @@ def test_an_encoder_whose_tokenizer_cannot_make_pieces_is_refused(encoder, tmp_p
     PerceiverTokenizer().save_pretrained(folder)
 
     with pytest.raises(InputError, match="cannot divide a long text"):
-        embed(str(folder), ["the cat", LONG])
+        Encoder(str(folder))
 
 
 def test_the_default_method_reports_a_long_row_and_still_predicts_it(tmp_path, encoder, causal):

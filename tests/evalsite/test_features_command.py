@@ -114,7 +114,7 @@ def test_recomputed_buckets_count_each_pair_once(features):
         (PAIRS, ("--links", "links"), "need --pair"),
         (PAIRS, ("--recompute-buckets",), "needs --pair and --links"),
         (PAIRS, ("--tags", "a=en"), "needs one of them"),
-        (PAIRS, ("--tagged", "absent.conll"), "absent.conll: No such file"),
+        (PAIRS, ("--tagged", "absent.conll"), "absent.conll: no such file"),
     ],
 )
 def test_bad_input_gets_one_message_and_no_file(run, tmp_path, capsys, content, options, cause):

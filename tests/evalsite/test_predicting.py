@@ -4,6 +4,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score, f1_score, mean_squared_error
 
 from analysis import extras
+from analysis.predictors import Task, defaults, prediction
 from analysis.table_writer import write_table
 from analysis.tables import read_table
 from evalsite.cli import main
@@ -132,3 +133,30 @@ def test_without_the_lm_extra_training_says_what_to_install_or_leave_out(folder,
     assert main(train_command(folder)) == 1
     assert "--model none --scorer none, needs torch and transformers" in capsys.readouterr().err
     assert main(train_command(folder, *NO_MODELS, "--split", "none")) == 0
+
+
+def test_a_file_predicted_in_parts_gives_what_it_gives_whole(folder, capsys, monkeypatch):
+    main(train_command(folder, *NO_MODELS, "--split", "none"))
+    blank = ["007", "", "3"]
+    write_table(folder / "new.csv", COLUMNS, [blank, *rows(range(10, 300)), blank])
+    found = []
+    for size in (10_000, 100):
+        monkeypatch.setattr(prediction, "_ROWS_AT_ONCE", size)
+        capsys.readouterr()
+        assert main(predict_command(folder, "--target", "Rating", "--json")) == 0
+        found.append((json.loads(capsys.readouterr().out), read_table(folder / "out.csv")))
+
+    (whole, whole_table), (parts, parts_table) = found
+    assert parts["mse"] == pytest.approx(whole["mse"])
+    assert parts["error_analysis"] == whole["error_analysis"]
+    assert parts_table["prediction"].iloc[1:-1].astype(float).tolist() == pytest.approx(
+        whole_table["prediction"].iloc[1:-1].astype(float).tolist(), abs=1e-4
+    )
+    assert parts["notes"] == [
+        '"Sentence" is blank in 2 rows (2, 583), left without a prediction.',
+        "The predictor was trained on 4 rows (3, 4, 5, 6), so these measures flatter it.",
+    ]
+
+
+def test_the_command_offers_every_task():
+    assert tuple(Task) == defaults.TASKS

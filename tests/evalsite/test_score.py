@@ -43,7 +43,7 @@ def test_scores_are_added_and_correlated_with_the_ratings(models, rated, tmp_pat
     assert list(written) == ["id", "Sentence", "rating", "tokens", *MEASURES, "score_problem"]
     assert written[["id", "Sentence", "rating"]].equals(read_table(rated))
     assert result["models"][models[0]]["unscored"] == {"empty": 1, "too long": 1}
-    assert "too long (row 303)" in result["notes"][-1]
+    assert "no score for 1 row (303): too long" in result["notes"][-1]
     table = (
         pd.read_csv(out)
         .dropna(subset="lp")
@@ -160,3 +160,23 @@ def test_without_the_extra_the_command_says_what_to_install(rated, tmp_path):
     assert finished.returncode == 1
     assert "lm extra" in finished.stderr
     assert "Traceback" not in finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message", "unloaded"),
+    [
+        ("score rated.csv --model ./absent --out out.csv", "no such folder", "torch"),
+        ("train rated.csv --text id --target stars --task binary --out saved", '"stars"', "sklearn"),
+        ("features rated.csv --text id --languages en es --out out.pdf", "cannot write", "pandas"),
+        ("generate rated.csv --languages en es --method gcm --count --out out.csv", '"gcm"', "pandas"),
+    ],
+)
+def test_a_refusal_does_not_wait_for_slow_imports(rated, arguments, message, unloaded):
+    program = f"import sys; from evalsite.cli import main; main(); sys.exit({unloaded!r} in sys.modules)"
+
+    finished = subprocess.run(
+        [sys.executable, "-c", program, *arguments.split()], capture_output=True, text=True, cwd=rated.parent
+    )
+
+    assert message in finished.stderr
+    assert finished.returncode == 0

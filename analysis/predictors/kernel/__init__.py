@@ -5,24 +5,21 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from analysis.predictors.kernel.inputs import Inputs, read_inputs
+from analysis.predictors import defaults
+from analysis.predictors.kernel.inputs import Inputs, Reader
 from analysis.predictors.kernel.model import KernelModel
 from analysis.predictors.method import Method
-from analysis.predictors.sentences import Sentences
 from analysis.predictors.targets import Target
 from analysis.reading.sheet import Codes, Floats
-
-DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-DEFAULT_SCORER = "openai-community/gpt2"
 
 
 class KernelMethod(Method[Inputs]):
     """With both models None, it needs neither torch nor a download."""
 
     name: Literal["kernel"] = "kernel"
-    model: str | None = DEFAULT_ENCODER
+    model: str | None = defaults.ENCODER
     """Embeds the sentence and its context."""
-    scorer: str | None = DEFAULT_SCORER
+    scorer: str | None = defaults.SCORER
     """Gives the sentence's acceptability."""
 
     @field_validator("model", "scorer")
@@ -31,8 +28,8 @@ class KernelMethod(Method[Inputs]):
         """A saved predictor refers to its models by name, and may be used from another working folder."""
         return str(Path(name).resolve()) if name and Path(name).is_dir() else name
 
-    def read(self, sentences: Sentences, notes: list[str], saved: Path | None = None) -> Inputs:
-        return read_inputs(sentences, notes, self.model, self.scorer)
+    def reader(self, saved: Path | None = None) -> Reader:
+        return Reader(self.model, self.scorer)
 
     def fit(self, inputs: Inputs, values: Floats, groups: Codes, target: Target, seed: int) -> KernelModel:
         return KernelModel.fit(inputs, values, groups, target, seed)

@@ -4,7 +4,6 @@ from itertools import product
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
 
 from analysis.predictors.kernel.blocks import Arrays
 from analysis.predictors.kernel.inputs import Dense
@@ -23,6 +22,8 @@ def learn_decision(scores: Dense, classes: Floats, *, ordered: bool) -> Arrays:
     F1 alone would buy a few hits with wild misses. So on a scale, gains count only if their MSE is no
     worse than that of always naming the commonest class.
     """
+    from sklearn.linear_model import LogisticRegression
+
     names, codes, counts = np.unique(classes, return_inverse=True, return_counts=True)
     slopes, offsets = np.zeros((scores.shape[1], len(names))), np.zeros(len(names))
     if len(names) > 1:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import lapack
-from sklearn.utils.extmath import safe_sparse_dot
 
 from analysis.predictors.kernel.blocks import Block
 from analysis.predictors.kernel.inputs import Dense
@@ -18,6 +17,8 @@ _MOST_STEPS = 300
 
 
 def kernel(block: Block) -> Dense:
+    from sklearn.utils.extmath import safe_sparse_dot
+
     return np.asarray(safe_sparse_dot(block, block.T, dense_output=True), dtype=np.float32)
 
 

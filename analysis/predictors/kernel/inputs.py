@@ -9,20 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction import FeatureHasher
 
 from analysis.acceptability import Scorer
-from analysis.extras import require_lm
+from analysis.language_models import require_model
 from analysis.predictors.kernel import surface
-from analysis.predictors.kernel.embeddings import embed
+from analysis.predictors.kernel.embeddings import Encoder
 from analysis.predictors.sentences import Sentences
 from analysis.progress import progress
 from analysis.reading.sheet import Codes
+from analysis.row_notes import RowNotes
 
 Dense = NDArray[np.float32]
 Sparse = sparse.csr_array
 
-_HASHER = FeatureHasher(2**22, input_type="string", alternate_sign=False, dtype=np.float32)
 _SCORED_AT_ONCE = 256
 _SCORES = ["mean_lp", "pen_lp", "norm_lp", "slor"]
 _PROBE = "The cat sat on the mat, pero नहीं."
@@ -44,9 +43,30 @@ class Inputs:
         return Inputs(counts, measures, embeddings, self.probes)
 
 
-def read_inputs(sentences: Sentences, notes: list[str], encoder: str | None, scorer: str | None) -> Inputs:
-    if encoder or scorer:
-        require_lm("A predictor, unless trained with --model none --scorer none,")
+class Reader:
+    def __init__(self, encoder: str | None, scorer: str | None) -> None:
+        for name in filter(None, (encoder, scorer)):
+            require_model(name, "A predictor, unless trained with --model none --scorer none,")
+        self._encoder = Encoder(encoder) if encoder else None
+        self._scorer = Scorer(scorer) if scorer else None
+
+    def __call__(self, sentences: Sentences, notes: RowNotes) -> Inputs:
+        counts, measures = _surface_inputs(sentences)
+        embeddings, probes = {}, {}
+        if encoder := self._encoder:
+            probe, own, *others = _embeddings(encoder, sentences, notes)
+            probes["encoder"] = (encoder.name, probe)
+            embeddings = {"middle layer": own[:, 0], "last layer": own[:, 1]}
+            if others:
+                cosines = [(a * b).sum(axis=2) for a, b in combinations([own, *others], 2)]
+                measures["similarity"] = np.hstack(cosines)
+        if scorer := self._scorer:
+            measures["acceptability"] = _acceptability(scorer, sentences, notes)
+            probes["scorer"] = (scorer.name, scorer.score([_PROBE])[_SCORES].to_numpy(np.float32))
+        return Inputs(counts, measures, embeddings, probes)
+
+
+def _surface_inputs(sentences: Sentences) -> tuple[dict[str, Sparse], dict[str, Dense]]:
     texts = sentences.texts
     rows = list(zip(texts, *sentences.contexts, strict=True))
     counts = {
@@ -60,34 +80,19 @@ def read_inputs(sentences: Sentences, notes: list[str], encoder: str | None, sco
     for number, context in enumerate(sentences.contexts, 1):
         counts[f"context {number}"] = _hashed(_ngrams(f" {cell.casefold()} ", (3, 4)) for cell in context)
         measures[f"overlap {number}"] = np.array(list(map(surface.overlap, texts, context)), dtype=np.float32)
-    embeddings, probes = {}, {}
-    # Loaded first, so that a mistake in its name does not wait for the embedding.
-    language_model = Scorer(scorer) if scorer else None
-    if encoder:
-        probe, own, *others = _embeddings(encoder, sentences, notes)
-        probes["encoder"] = (encoder, probe)
-        embeddings = {"middle layer": own[:, 0], "last layer": own[:, 1]}
-        if others:
-            measures["similarity"] = np.hstack(
-                [(a * b).sum(axis=2) for a, b in combinations([own, *others], 2)]
-            )
-    if language_model:
-        measures["acceptability"] = _acceptability(language_model, sentences, notes)
-        probes["scorer"] = (language_model.name, language_model.score([_PROBE])[_SCORES].to_numpy(np.float32))
-    return Inputs(counts, measures, embeddings, probes)
+    return counts, measures
 
 
-def _embeddings(encoder: str, sentences: Sentences, notes: list[str]) -> list[Dense]:
+def _embeddings(encoder: Encoder, sentences: Sentences, notes: RowNotes) -> list[Dense]:
     """Of the probe, the sentences and each context."""
     columns = [sentences.texts, *sentences.contexts]
-    vectors, long = embed(encoder, [_PROBE, *(cell for column in columns for cell in column)])
-    if long[1:].any():
-        rows = sentences.named(np.asarray(long[1:].reshape(len(columns), -1).any(axis=0)))
-        notes.append(f"{encoder} read {rows} in pieces, being too long for it. Nothing was cut.")
+    vectors, long = encoder.embed([_PROBE, *(cell for column in columns for cell in column)])
+    rows = sentences.rows[long[1:].reshape(len(columns), -1).any(axis=0)]
+    notes.add(f"{encoder.name} read ", rows, " in pieces, being too long for it. Nothing was cut.")
     return [vectors[0], *np.split(vectors[1:], len(columns))]
 
 
-def _acceptability(scorer: Scorer, sentences: Sentences, notes: list[str]) -> Dense:
+def _acceptability(scorer: Scorer, sentences: Sentences, notes: RowNotes) -> Dense:
     distinct = sorted(set(sentences.texts))  # Neighbours then share beginnings, which are scored once.
     parts = []
     with progress("Scoring", len(distinct)) as advance:
@@ -97,16 +102,19 @@ def _acceptability(scorer: Scorer, sentences: Sentences, notes: list[str]) -> De
     scores = pd.concat(parts).set_axis(distinct).loc[sentences.texts]
     sizes = np.log1p(np.abs(scores[["tokens", "lp"]].to_numpy(dtype=np.float32, na_value=np.nan)))
     table: Dense = np.hstack([sizes, scores[_SCORES].to_numpy(dtype=np.float32, na_value=np.nan)])
-    if (unscored := np.isnan(table[:, 1])).any():
-        notes.append(
-            f"The scorer gave no score for {sentences.named(unscored)}, too long for it or without a token. "
-            "The training mean stands in."
-        )
+    notes.add(
+        "The scorer gave no score for ",
+        sentences.rows[np.isnan(table[:, 1])],
+        ", too long for it or without a token. The training mean stands in.",
+    )
     return table
 
 
 def _hashed(rows: Iterable[Iterable[str]]) -> Sparse:
-    return sparse.csr_array(_HASHER.transform(rows))
+    from sklearn.feature_extraction import FeatureHasher  # Slow to import, so no refusal waits for it.
+
+    hasher = FeatureHasher(2**22, input_type="string", alternate_sign=False, dtype=np.float32)
+    return sparse.csr_array(hasher.transform(rows))
 
 
 def _ngrams(text: str, sizes: Iterable[int]) -> list[str]:
