@@ -1,24 +1,25 @@
-"""From a file to rows of text cells. `analysis.tables` finds the table among those rows."""
+"""From a file to rows of text cells, by its format. `analysis.table_layout` finds the table among them."""
 
 import csv
-import json
 import re
-import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from analysis.cells import cell_text
+from analysis.cells import TEXT_NAMES, header_key
 from analysis.errors import InputError
-from analysis.table_limits import MOST_COLUMNS, require_sheet_fits, require_table_fits, require_unpacks
+from analysis.table_limits import MOST_COLUMNS, SAMPLE_ROWS, counted_lines, require_table_fits
+from analysis.text_files import parse_json, read_json, text_lines
 
-SAMPLE_ROWS = 60
-"""How many rows decide the separator, the sheet and the header."""
+SEPARATOR_OF = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 _SEPARATORS = (",", ";", "\t", "|")
+_NO_SEPARATOR = "\x1f"
 _BLOCK_LINES = 10_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n]) *"((?:[^"]++|"")*+)"(?![^\t\n])')
@@ -26,52 +27,44 @@ _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n]) *"((?:[^"]++|"")*+)"(?![^\t\n])')
 
 @dataclass(frozen=True)
 class Grid:
-    """Every row of a file from its first, blank ones included, so that a row's place is its number."""
-
-    rows: Iterator[list[str]]
+    rows: Callable[[], Iterator[list[str]]]
+    """Reads every row from the first, blank ones included, so that a row's place is its number."""
     separator: str | None = None
-    """None for a spreadsheet."""
+    """None for a workbook, whose rows are all equally long."""
+    lines: int = 0
+    """How many will be in memory at once."""
     notes: tuple[str, ...] = ()
 
 
-def read_text(path: Path, name: str) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f'{name}, line {line}: the text is not UTF-8. Save the file as "CSV UTF-8" or as xlsx.'
-        ) from None
+def read_grid(path: Path, name: str, suffix: str, *, whole: bool = True, tokenised: bool = False) -> Grid:
+    """Read a workbook or delimited text. Any other suffix is taken for TSV.
 
+    Args:
+        whole: The rows will all be kept, so their number is limited.
+        tokenised: Commas and quotation marks stand between spaces, and rows may be ragged.
+    """
+    if suffix in WORKBOOK_SUFFIXES:
+        from analysis.workbooks.reading import main_sheet
 
-def text_lines(path: Path, name: str) -> Iterator[str]:
-    """The lines of a file of any size, with their ends."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            yield from file
-    except UnicodeDecodeError:
-        read_text(path, name)  # Which names the line.
-    except OSError as error:
-        raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
+        sheet, notes = main_sheet(path, name)
+        return Grid(lambda: map(list, sheet), notes=notes)
+    count = counted_lines(path, name, whole=whole)
+    first = next(text_lines(path, name), "")
+    declared = _SEP_LINE.match(first)
 
+    def lines() -> Iterator[str]:
+        return chain([first[declared.end() if declared else 0 :]], islice(text_lines(path, name), 1, None))
 
-def delimited_grid(path: Path, name: str, usual_separator: str, *, tokenised: bool = False) -> Grid:
-    """In `tokenised` text, commas and quotation marks stand between spaces, and rows may be ragged."""
-    lines = text_lines(path, name)
-    first = next(lines, "")
-    if declared := _SEP_LINE.match(first):
-        separator, first = declared[1], first[declared.end() :]
-    elif tokenised and usual_separator == "\t" and _only_tabs_fit(text_lines(path, name)):
-        separator = "\t"
-    else:
-        separator = _find_separator(text_lines(path, name), usual_separator)
-    again = chain([first], islice(text_lines(path, name), 1, None))
-    quoted = separator != "\t" or _tsv_is_quoted(again, tokenised)
-    return Grid(_delimited_rows(chain([first], lines), separator, quoted, name), separator)
+    csv.field_size_limit(2**31 - 1)
+    sample = [line for line in islice(lines(), 5 * SAMPLE_ROWS) if line.strip()]
+    separator = (
+        declared[1] if declared else _find_separator(sample, SEPARATOR_OF.get(suffix, "\t"), tokenised)
+    )
+    quoted = separator != "\t" or _tsv_is_quoted(lines(), tokenised)
+    return Grid(lambda: _delimited_rows(lines(), separator, quoted, name), separator, count)
 
 
 def _delimited_rows(lines: Iterator[str], separator: str, quoted: bool, name: str) -> Iterator[list[str]]:
-    csv.field_size_limit(2**31 - 1)
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     finished = 0
@@ -88,17 +81,11 @@ def _delimited_rows(lines: Iterator[str], separator: str, quoted: bool, name: st
         ) from None
 
 
-def _only_tabs_fit(lines: Iterator[str]) -> bool:
-    """Whether there are tabs, or else lines whose commas and semicolons are a sentence's own."""
-    sample = [line.strip() for line in islice(lines, SAMPLE_ROWS) if line.strip()]
-    separated = sum(bool(re.search(r"[,;|][^\s\d]", line)) for line in sample)
-    return any("\t" in line for line in sample) or 2 * separated <= len(sample)
-
-
-def _find_separator(lines: Iterator[str], usual: str) -> str:
+def _find_separator(sample: list[str], usual: str, tokenised: bool) -> str:
     """Choose the separator that splits the most rows into the same number of cells."""
-    csv.field_size_limit(2**31 - 1)
-    sample = [line for line in islice(lines, 5 * SAMPLE_ROWS) if line.strip()]
+    has_tabs = any("\t" in line for line in sample)
+    if tokenised and usual == "\t" and (has_tabs or _is_prose(sample)):
+        return "\t"
 
     def fit(separator: str) -> tuple[float, int, bool, int]:
         quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
@@ -113,7 +100,18 @@ def _find_separator(lines: Iterator[str], usual: str) -> str:
         # Under a wrong separator, a quotation mark can swallow the rows below it.
         return count / len(widths), count, count == len(widths) and separator == usual, width
 
-    return max(_SEPARATORS, key=fit)
+    best = max(_SEPARATORS, key=fit)
+    if not has_tabs and sample and _is_prose(sample):
+        # Where Excel separates with semicolons, it saves one column of sentences with their commas bare.
+        named = any(header_key(line).strip('"') in TEXT_NAMES for line in sample[:SAMPLE_ROWS])
+        if named or not (tokenised or fit(best)[0] or best in sample[0]):
+            return _NO_SEPARATOR if usual == "," else usual
+    return best
+
+
+def _is_prose(lines: list[str]) -> bool:
+    """Whether the commas and semicolons are a sentence's own, which a space follows."""
+    return 2 * sum(bool(re.search(r"[,;|]\S(?<!\d.\d)", line)) for line in lines) <= len(lines)
 
 
 def _tsv_is_quoted(lines: Iterator[str], tokenised: bool) -> bool:
@@ -150,86 +148,19 @@ def _spans_whole_rows(text: str, cell: re.Match[str]) -> bool:
     return lines[0].count("\t") == lines[-1].count("\t") >= min(widest, text.count("\t", 0, text.find("\n")))
 
 
-def xlsx_grid(path: Path, name: str) -> Grid:
-    """Read the first visible sheet that is about as full as any: the others hold notes."""
-    with path.open("rb") as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # openpyxl warns of styles and extensions, which hold no data.
-        try:
-            title, rows, others = _main_sheet(file, name)
-        except InputError:
-            raise
-        except Exception as error:  # A damaged workbook fails in zipfile, zlib, XML or openpyxl.
-            raise InputError(
-                f"{name}: not a readable xlsx workbook ({error}). "
-                "If it opens in a spreadsheet, save it again as xlsx, without a password."
-            ) from None
-    notes = (f'Read the sheet "{title}", not {", ".join(others)}.',) if others else ()
-    return Grid(iter(rows), notes=notes)
-
-
-def _main_sheet(file: Any, name: str) -> tuple[str, list[list[str]], list[str]]:
-    from openpyxl import load_workbook
-
-    require_unpacks(file, name)
-    book = load_workbook(file, read_only=True, data_only=True)
-    visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-    sheets = {sheet.title: _sheet_rows(sheet, name) for sheet in visible}
-    samples = {title: list(islice(rows, SAMPLE_ROWS)) for title, rows in sheets.items()}
-    filled = {title: sum(bool(cell) for row in rows for cell in row) for title, rows in samples.items()}
-    main = next(title for title in sheets if 2 * filled[title] >= max(filled.values()))
-    others = [title for title in sheets if title != main and filled[title]]
-    for title in others:
-        if next(filter(any, samples[title])) == next(filter(any, samples[main])):
-            raise InputError(
-                f'{name}: the sheets "{main}" and "{title}" start with the same row. '
-                "Put all the rows in one sheet, or save the sheet you want as its own file."
-            )
-    return main, list(chain(samples[main], sheets[main])), [f'"{title}"' for title in others]
-
-
-def _sheet_rows(sheet: Any, name: str) -> Iterator[list[str]]:
-    from openpyxl.utils.escape import unescape
-
-    sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
-    cells = characters = 0
-    # A few bytes can name a far row or column, or repeat a long text, so the unpacked size bounds nothing.
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        row = [
-            "" if value is None else unescape(value) if isinstance(value, str) else cell_text(value)
-            for value in values
-        ]
-        cells, characters = cells + len(row), characters + sum(map(len, filter(None, row)))
-        require_sheet_fits(name, number, cells, characters)
-        yield row
-
-
 def json_records(path: Path, name: str) -> Iterator[tuple[int, dict[str, object]]]:
     """Yield each object with its line number, or with its place if the file is one JSON array."""
     opening = "".join(islice(filter(str.strip, text_lines(path, name)), 2))
     records: Iterator[tuple[int, object]]
     if re.match(r"\s*\[\s*\{", opening):
-        records = enumerate(_parse_json(read_text(path, name), name, 1), 1)
+        records = enumerate(read_json(path, name), 1)
     else:
+        advice = "JSON Lines has one whole object on each line."
         numbered = enumerate(text_lines(path, name), 1)
-        records = ((n, _parse_json(line.rstrip(), name, n)) for n, line in numbered if not line.isspace())
+        records = (
+            (n, parse_json(line.rstrip(), name, n, advice)) for n, line in numbered if not line.isspace()
+        )
     for number, record in records:
         if not isinstance(record, dict):
             raise InputError(f'{name}, line {number}: expected an object such as {{"text": "…"}}.')
         yield number, record
-
-
-def _parse_json(text: str, name: str, first_line: int) -> Any:
-    try:
-        value = json.loads(text)
-        if "\\ud" in text or "\\uD" in text:
-            json.dumps(value, ensure_ascii=False).encode()
-    except json.JSONDecodeError as error:
-        place = f"line {first_line + error.lineno - 1}, character {error.colno}"
-        raise InputError(
-            f"{name}, {place}: not valid JSON ({error.msg}). JSON Lines has one whole object on each line."
-        ) from None
-    except UnicodeEncodeError:
-        raise InputError(f"{name}, line {first_line}: a \\u escape is only half of a character.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{name}, line {first_line}: not valid JSON ({error}).") from None
-    return value

@@ -2,26 +2,16 @@
 
 import csv
 import json
-import math
-import numbers
 import os
-import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from analysis.cells import cell_text, guard_formula
-from analysis.errors import InputError
-
-XLSX_ROWS = 1_048_576
-XLSX_COLUMNS = 16_384
-XLSX_CELL_LENGTH = 32_767
-
-# What XML cannot hold or would alter, and text that looks like the escape for it.
-_XLSX_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+from analysis.cells import cell_text, guard_formula, plain_value
+from analysis.errors import InputError, cause_of
+from analysis.workbooks.writing import TooLarge, write_xlsx
 
 Rows = Iterable[Sequence[object]]
 
@@ -39,7 +29,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> int:
     try:
         with replacing(path) as draft:
             return write(draft, columns, rows)
-    except _TooLarge as error:
+    except TooLarge as error:
         raise InputError(f"{path}: {error}. Write a .csv or .jsonl file instead.") from None
 
 
@@ -73,11 +63,7 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written ({(error.strerror or str(error)).lower()}).") from None
-
-
-class _TooLarge(Exception):
-    pass
+        raise InputError(f"{path}: cannot be written ({cause_of(error)}).") from None
 
 
 def _write_delimited(path: Path, columns: Sequence[str], rows: Rows, *, separator: str) -> int:
@@ -97,65 +83,14 @@ def _write_json_lines(path: Path, columns: Sequence[str], rows: Rows) -> int:
     encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for row in rows:
-            file.write(encode(dict(zip(columns, map(_plain, row), strict=True))) + "\n")
+            file.write(encode(dict(zip(columns, map(plain_value, row), strict=True))) + "\n")
             count += 1
     return count
-
-
-def _plain(value: object) -> object:
-    """Turn NumPy's numbers into Python's, and those that JSON and xlsx lack into blank or text."""
-    if isinstance(value, str | bool) or not isinstance(value, numbers.Real):
-        return value
-    if isinstance(value, numbers.Integral):
-        return int(value)
-    return float(value) if math.isfinite(value) else cell_text(value) or None
-
-
-def _write_xlsx(path: Path, columns: Sequence[str], rows: Rows) -> int:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-
-    def cell(value: object, column: str, number: int) -> object:
-        value = _plain(value)
-        if type(value) is float and float(f"{value:.16g}") != value:
-            return literal(repr(value), "n")  # openpyxl would round off the last digit.
-        # A spreadsheet keeps 15 digits, so a longer whole number, such as an id, goes in as text.
-        if value is None or type(value) is float or (type(value) is int and abs(value) < 10**15):
-            return value
-        text = _XLSX_ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", cell_text(value))
-        if len(text) > XLSX_CELL_LENGTH:
-            raise _TooLarge(
-                f'row {number}, column "{column}" is longer than the {XLSX_CELL_LENGTH:,} characters '
-                "that an xlsx cell holds"
-            )
-        # openpyxl would store these as a formula or an error value.
-        return literal(text, "s") if text.startswith(("=", "#")) else text or None
-
-    def literal(text: str, data_type: Any) -> object:
-        exact = WriteOnlyCell(sheet, text)
-        exact.data_type = data_type
-        return exact
-
-    if len(columns) > XLSX_COLUMNS:
-        raise _TooLarge(f"an xlsx sheet holds at most {XLSX_COLUMNS:,} columns")
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Table")
-    sheet.freeze_panes = "A2"
-    number = 1
-    try:
-        sheet.append([cell(column, column, 1) for column in columns])
-        for number, row in enumerate(rows, 2):
-            if number > XLSX_ROWS:
-                raise _TooLarge(f"an xlsx sheet holds at most {XLSX_ROWS:,} rows")
-            sheet.append([cell(value, column, number) for value, column in zip(row, columns, strict=True)])
-    finally:
-        book.save(path)  # Also after an error: saving is what removes openpyxl's own temporary file.
-    return number - 1
 
 
 _WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], int]] = {
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
     ".jsonl": _write_json_lines,
-    ".xlsx": _write_xlsx,
+    ".xlsx": write_xlsx,
 }

@@ -1,13 +1,12 @@
-"""The one reader of tables: items, controls and ratings, as people really save them."""
+"""The one reader of tables: items, controls, ratings, pairs and word lists, as people really save them."""
 
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain, islice, starmap
+from functools import cached_property, partial
+from itertools import islice, starmap
 from pathlib import Path
-from statistics import median_high
 
 import numpy as np
 import pandas as pd
@@ -15,22 +14,34 @@ from numpy.typing import NDArray
 
 from analysis.cells import cell_text, header_key, unguard_formula
 from analysis.errors import InputError
-from analysis.table_formats import SAMPLE_ROWS, Grid, delimited_grid, json_records, xlsx_grid
-from analysis.table_limits import counted_lines, require_sheet_fits, require_table_fits
+from analysis.table_formats import (
+    JSON_SUFFIXES,
+    SEPARATOR_OF,
+    WORKBOOK_SUFFIXES,
+    Grid,
+    json_records,
+    read_grid,
+)
+from analysis.table_layout import (
+    CHUNK_ROWS,
+    Chunk,
+    body_chunks,
+    filled_cells,
+    header_position,
+    opening_rows,
+    optional_header,
+)
+from analysis.table_limits import counted_lines, require_table_fits
+from analysis.text_files import opened
 
-_SEPARATOR_OF = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_XLSX_SUFFIXES = (".xlsx", ".xlsm")
 _COMMA_NUMBER = re.compile(r"(?:[+-]?\d+(?:,\d+)?(?:[eE][+-]?\d+)?)?")
-_CHUNK_ROWS = 500
 _NO_ROWS = np.empty(0, dtype=np.int64)
-_Chunk = tuple[NDArray[np.int64], list[list[str]]]
+_Columns = tuple[NDArray[np.int64], list[list[str]]]
 """Some rows: their numbers, and their cells by column."""
-_TEXT_HEADERS = {"text", "sentence", "utterance", "tweet", "prompt", "source", "hypothesis", "translation"}
 
 
 def read_table(path: Path, *, name: str | None = None) -> pd.DataFrame:
-    """Read a CSV, TSV, JSON Lines or xlsx file, by its extension, into a table of text.
+    """Read CSV, TSV, JSON Lines or a workbook, by its extension, into a table of text.
 
     Cells are as typed ("NA" and "007" stay), less the space around them; a blank is "". In a file
     with semicolons, a column of numbers with decimal commas gets points. The index is the row's
@@ -43,15 +54,15 @@ def read_table(path: Path, *, name: str | None = None) -> pd.DataFrame:
     Raises:
         InputError: With the file, the place and the cause.
     """
-    with _scanning(Path(path), name) as scan:
-        numbers: list[NDArray[np.int64]] = []
-        columns: list[list[str]] = []
-        for chunk_numbers, chunk in scan.chunks:
-            columns += ([""] * sum(map(len, numbers)) for _ in chunk[len(columns) :])
-            for column, cells in zip(columns, chunk, strict=True):
-                column += cells
-            numbers.append(chunk_numbers)
-        return scan.table(np.concatenate([_NO_ROWS, *numbers]), columns)
+    scan = _scanner(Path(path), name, whole=True)()
+    numbers: list[NDArray[np.int64]] = []
+    columns: list[list[str]] = []
+    for chunk_numbers, chunk in scan.chunks:
+        columns += ([""] * sum(map(len, numbers)) for _ in chunk[len(columns) :])
+        for column, cells in zip(columns, chunk, strict=True):
+            column += cells
+        numbers.append(chunk_numbers)
+    return scan.table(np.concatenate([_NO_ROWS, *numbers]), columns)
 
 
 def table_parts(path: Path, *, name: str | None = None) -> Callable[[], Iterator[pd.DataFrame]]:
@@ -59,14 +70,14 @@ def table_parts(path: Path, *, name: str | None = None) -> Callable[[], Iterator
 
     Memory does not grow with a CSV, TSV or JSON Lines file. There is always a first part, with the columns.
     """
-    with _scanning(Path(path), name, whole=False) as whole:
-        deque(whole.chunks, maxlen=0)
-        header = whole.table(_NO_ROWS, [])
+    scan = _scanner(Path(path), name, whole=False)
+    checked = scan()
+    deque(checked.chunks, maxlen=0)
+    header = checked.table(_NO_ROWS, [])
 
     def parts() -> Iterator[pd.DataFrame]:
         yield header
-        with _scanning(Path(path), name, whole=False) as scan:
-            yield from starmap(whole.table, scan.chunks)
+        yield from starmap(checked.table, scan().chunks)
 
     return parts
 
@@ -79,50 +90,46 @@ class Rows:
     """Each row that is not blank: its number, and its cells up to the last that is filled."""
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def width(self) -> int:
-        return max(len(self.header), *(len(cells) for _, cells in self.rows))
+        return max([len(self.header), *(len(cells) for _, cells in self.rows)])
 
 
-def read_rows(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Rows:
+def read_rows(path: Path, is_header: Callable[[Sequence[str]], bool], *, words: bool = False) -> Rows:
     """Read a table of tokenised text, which may lack a header and whose rows may differ in length.
 
-    A file with an unknown extension is read as TSV. Rows above the header are left out.
+    Args:
+        path: The file. One with an unknown extension is read as TSV.
+        is_header: Says whether these cells are a header.
+        words: It is a list of words, so spaces separate the cells of a row that has nothing else to.
 
     Raises:
         InputError: With the file, the place and the cause.
     """
     name, suffix = str(path), path.suffix.lower()
-    if suffix in _JSON_SUFFIXES:
+    if suffix in JSON_SUFFIXES:
         table = read_table(path)
         records = zip(table.index, table.to_numpy().tolist(), strict=True)
         return Rows(list(table.columns), [(int(number), _trimmed(cells)) for number, cells in records])
-    try:
-        if suffix in _XLSX_SUFFIXES:
-            grid = xlsx_grid(path, name)
-        else:
-            counted_lines(path, name)
-            grid = delimited_grid(path, name, _SEPARATOR_OF.get(suffix, "\t"), tokenised=True)
-    except OSError as error:
-        raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
-    rows = [(number, cells) for number, row in enumerate(grid.rows, 1) if (cells := _trimmed(row))]
-    if not rows:
-        raise InputError(f"{name}: the file is empty.")
-    sample = [cells for _, cells in rows[:SAMPLE_ROWS]]
-    usual = median_high(map(_filled, sample))
-    for top, cells in enumerate(sample):
-        if is_header(cells):
-            skipped = (f"Took row {rows[top][0]} as the header.",) if top else ()
-            guarded = grid.separator is not None
-            below = [(n, list(map(unguard_formula, row)) if guarded else row) for n, row in rows[top + 1 :]]
-            return Rows(cells, below, (*grid.notes, *skipped))
-        if _filled(cells) >= usual:
-            break
-    return Rows([], rows, grid.notes)
+
+    def cells(row: list[str]) -> list[str]:
+        trimmed = _trimmed(row)
+        return trimmed[0].split() if words and len(trimmed) == 1 else trimmed
+
+    grid = read_grid(path, name, suffix, tokenised=True)
+    sample = _sample(grid, name)
+    top, has_header = optional_header(sample, lambda row: is_header(cells(row)))
+    header = cells(sample[top]) if has_header else []
+    notes = _notes_above(grid, sample[:top], "the header" if has_header else "the first of the table")
+    chunks = body_chunks(lambda: map(cells, grid.rows()), top + has_header, header, notes)
+    rows = [(number, row) for first, chunk in chunks for number, row in enumerate(chunk, first) if row]
+    if has_header and grid.separator:  # Only then can Evalsite have written it.
+        rows = [(number, list(map(unguard_formula, row))) for number, row in rows]
+    return Rows(header, rows, tuple(notes))
 
 
 def _trimmed(row: Sequence[str]) -> list[str]:
-    cells = [cell.strip() for cell in row]
+    cells = list(map(str.strip, row))
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -130,7 +137,7 @@ def _trimmed(row: Sequence[str]) -> list[str]:
 
 def check_overwriting(path: Path, table: pd.DataFrame, out: Path) -> None:
     """Refuse to write a table over the file that it was read from, if the file may hold more than that."""
-    may_hold_more = path.suffix.lower() in _XLSX_SUFFIXES or table.attrs.get("notes")
+    may_hold_more = path.suffix.lower() in WORKBOOK_SUFFIXES or table.attrs.get("notes")
     if may_hold_more and out.exists() and out.samefile(path):
         raise InputError(
             f"{out}: writing over it would lose all but the table, such as titles, formulas and other "
@@ -163,8 +170,8 @@ class _Scan:
 
     header: list[str]
     header_place: str
-    notes: tuple[str, ...] | None = None
-    chunks: Iterator[_Chunk] = field(init=False)
+    notes: list[str] = field(default_factory=list)
+    chunks: Iterator[_Columns] = field(init=False)
     used: set[int] = field(default_factory=set)
     """The columns that are kept: those with a name or a cell."""
     decimal_commas: set[int] = field(default_factory=set)
@@ -178,112 +185,63 @@ class _Scan:
                 cells = list(map(pointed.__getitem__, cells))
             named.append((self.header[place] or f"column {place + 1}", cells))
         table = _frame(named, numbers, self.header_place)
-        if self.notes is not None:
-            table.attrs["notes"] = self.notes
+        table.attrs["notes"] = tuple(self.notes)
         return table
 
 
-@contextmanager
-def _scanning(path: Path, name: str | None, *, whole: bool = True) -> Iterator[_Scan]:
-    """`whole` says that the rows will all be kept, so that their number is limited."""
+def _scanner(path: Path, name: str | None, *, whole: bool) -> Callable[[], _Scan]:
+    """Return what starts a pass. `whole` says that the rows will all be kept."""
     name = name or str(path)
     suffix = (Path(name).suffix or path.suffix).lower()
-    try:
-        if suffix in _SEPARATOR_OF:
-            lines = counted_lines(path, name, whole=whole)
-            yield _scan_grid(delimited_grid(path, name, _SEPARATOR_OF[suffix]), name, whole, lines)
-        elif suffix in _XLSX_SUFFIXES:
-            yield _scan_grid(xlsx_grid(path, name), name, whole, 0)
-        elif suffix in _JSON_SUFFIXES:
-            lines = counted_lines(path, name, whole=whole, any_length=True)
-            scan = _Scan([], name)
-            scan.chunks = _record_chunks(scan, json_records(path, name), _Cleaned(False, whole), name, lines)
-            yield scan
-        else:
-            path.open("rb").close()  # A missing file or a folder is the likelier mistake.
-            raise InputError(
-                f"{name}: cannot read this kind of file. Save it as .csv, .tsv, .jsonl or .xlsx."
-            )
-    except OSError as error:
-        raise InputError(f"{name}: {(error.strerror or str(error)).lower()}.") from None
+    if suffix in JSON_SUFFIXES:
+        return partial(
+            _scan_records, path, name, whole, counted_lines(path, name, whole=whole, any_length=True)
+        )
+    if suffix in SEPARATOR_OF or suffix in WORKBOOK_SUFFIXES:
+        return partial(_scan_grid, read_grid(path, name, suffix, whole=whole), name, whole)
+    with opened(path, name):  # A missing file or a folder is the likelier mistake.
+        raise InputError(f"{name}: cannot read this kind of file. Save it as .csv, .tsv, .jsonl or .xlsx.")
 
 
-def _scan_grid(grid: Grid, name: str, share_cells: bool, lines: int) -> _Scan:
-    sample = list(islice(grid.rows, SAMPLE_ROWS))
-    while len(sample) and not any(map(_filled, sample[-SAMPLE_ROWS:])):
-        if not (more := list(islice(grid.rows, SAMPLE_ROWS))):
-            break
-        sample += more
-    if not any(map(_filled, sample)):
-        raise InputError(f"{name}: the file is empty.")
-    top = _header_position(sample, grid.separator)
+def _sample(grid: Grid, name: str) -> list[list[str]]:
+    if sample := opening_rows(grid.rows()):
+        return sample
+    raise InputError(f"{name}: the file is empty.")
+
+
+def _notes_above(grid: Grid, skipped: list[list[str]], role: str) -> list[str]:
+    has_title = any(map(filled_cells, skipped))
+    return [*grid.notes, *[f"Took row {len(skipped) + 1} as {role}."] * has_title]
+
+
+def _scan_grid(grid: Grid, name: str, share_cells: bool) -> _Scan:
+    sample = _sample(grid, name)
+    top = header_position(sample, grid.separator)
     cleaned = _Cleaned(grid.separator is not None, share_cells)
     header = [cleaned[cell] for cell in sample[top]]
-    rows: Iterator[list[str]] = chain(sample[top + 1 :], grid.rows)
-    if grid.separator is None:
-        # A sheet has no ragged rows: a cell beside the table is in a column without a name.
-        sheet = list(rows)
-        header += [""] * (max(map(len, sheet), default=0) - len(header))
-        require_sheet_fits(name, len(sheet), len(sheet) * len(header))
-        rows = (row + [""] * (len(header) - len(row)) for row in sheet)
-    require_table_fits(name, lines, len(header))
-    skipped = (f"Took row {top + 1} as the header.",) if any(map(_filled, sample[:top])) else ()
-    scan = _Scan(header, f"{name}, row {top + 1}", (*grid.notes, *skipped))
+    require_table_fits(name, grid.lines, len(header))
+    scan = _Scan(header, f"{name}, row {top + 1}", _notes_above(grid, sample[:top], "the header"))
     scan.used = {place for place, title in enumerate(header) if title}
     scan.decimal_commas = set(range(len(header))) if grid.separator == ";" else set()
-    scan.chunks = _grid_chunks(scan, rows, top + 2, cleaned, name)
+    scan.chunks = _grid_columns(scan, body_chunks(grid.rows, top + 1, sample[top], scan.notes), cleaned, name)
     return scan
 
 
-def _filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _header_position(sample: list[list[str]], separator: str | None) -> int:
-    """Skip titles and export details: rows that are far narrower than the table, or set apart from it."""
-    counts = [_filled(row) for row in sample]
-    used = [position for position, count in enumerate(counts) if count]
-    usual = median_high(counts[position] for position in used[len(used) // 2 :])
-    first_full = next(position for position in used if counts[position] >= usual)
-    for position in used:
-        narrow = 2 * counts[position] <= usual
-        set_apart = 0 in counts[position:first_full] and not _is_header_of(sample, position)
-        if position == first_full or not (narrow or set_apart):
-            break
-    first = used[0]
-    if separator and len(sample[first]) == 1:
-        # Not a title above a table, but one column of sentences with commas in them.
-        named = header_key(sample[first][0]) in _TEXT_HEADERS
-        wider_below = any(_filled(row[len(sample[position]) :]) for row in sample[position:])
-        if named or (wider_below and used[1:2] == [first + 1]):
-            return first
-    return position
-
-
-def _is_header_of(sample: list[list[str]], position: int) -> bool:
-    """Whether the row names every column below it, except perhaps the first."""
-    named = {column for column, cell in enumerate(sample[position]) if cell.strip()} | {0}
-    below = (column for row in sample[position + 1 :] for column, cell in enumerate(row) if cell.strip())
-    return named.issuperset(below)
-
-
-def _grid_chunks(
-    scan: _Scan, rows: Iterator[list[str]], first_number: int, cleaned: _Cleaned, name: str
-) -> Iterator[_Chunk]:
+def _grid_columns(scan: _Scan, chunks: Iterator[Chunk], cleaned: _Cleaned, name: str) -> Iterator[_Columns]:
     width = len(scan.header)
     blank = set(range(width))
     shortest = (width, 0)
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
+    for first_number, chunk in chunks:
         if set(map(len, chunk)) != {width}:
             for number, row in enumerate(chunk, first_number):
-                if _filled(row[width:]):
+                if filled_cells(row[width:]):
                     raise InputError(
                         f"{name}, row {number}: {len(row)} cells, but the header has {width}. "
                         "A cell that contains the separator needs quotation marks around it."
                         + " A single column of sentences needs none in a file named .tsv."
                         * (width == 1)
                     )
-                if len(row) < shortest[0] and _filled(row):
+                if len(row) < shortest[0] and filled_cells(row):
                     shortest = (len(row), number)
                 row[:] = row[:width] + [""] * (width - len(row))
         columns = [list(map(cleaned.__getitem__, cells)) for cells in zip(*chunk, strict=True)]
@@ -292,7 +250,6 @@ def _grid_chunks(
             place for place in scan.decimal_commas if all(map(_COMMA_NUMBER.fullmatch, set(columns[place])))
         }
         yield np.arange(first_number, first_number + len(chunk)), columns
-        first_number += len(chunk)
     scan.used |= set(range(width)) - blank
     # MTurk leaves off a row's last blank cells. Elsewhere a short row may have lost any of its cells.
     length, number = shortest
@@ -304,11 +261,17 @@ def _grid_chunks(
         )
 
 
-def _record_chunks(
+def _scan_records(path: Path, name: str, share_cells: bool, lines: int) -> _Scan:
+    scan = _Scan([], name)
+    scan.chunks = _record_columns(scan, json_records(path, name), _Cleaned(False, share_cells), name, lines)
+    return scan
+
+
+def _record_columns(
     scan: _Scan, records: Iterator[tuple[int, dict[str, object]]], cleaned: _Cleaned, name: str, lines: int
-) -> Iterator[_Chunk]:
+) -> Iterator[_Columns]:
     keys: dict[str, None] = {}
-    while chunk := list(islice(records, _CHUNK_ROWS)):
+    while chunk := list(islice(records, CHUNK_ROWS)):
         keys.update(dict.fromkeys(key for _, record in chunk for key in record))
         # In an array, a record's number is its place, and the lines say nothing.
         require_table_fits(name, lines and max(lines, chunk[-1][0]), len(keys))

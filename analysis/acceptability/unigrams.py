@@ -1,7 +1,6 @@
 """How likely each token is by itself, which NormLP and SLOR take out of a sentence's probability."""
 
 import hashlib
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -14,17 +13,13 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from analysis.acceptability.encoding import token_ids
-from analysis.cells import cell_number, header_key
+from analysis.acceptability.unigram_file import read_unigram_file
 from analysis.coding import Floats
 from analysis.errors import InputError
-from analysis.table_formats import text_lines
 from analysis.table_writer import replacing
-from analysis.tables import find_column, read_table
+from analysis.text_files import opened
 
 _SUBWORD_MARK = re.compile("Ġ|▁|##.")
-_COUNT_LINE = re.compile(r"\s*(\S+)\s+(\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)\s*")
-_COUNT_HEADERS = ("count", "frequency", "freq")
-_PLAIN_SUFFIXES = (".txt", "")
 _WORDS_PER_LANGUAGE, _WORDS_PER_MINOR_LANGUAGE = 50_000, 1_000
 # Word lists hold neither capitals nor punctuation. These are rough rates per word of edited prose.
 _CAPITALISED = 0.12
@@ -34,6 +29,22 @@ _UNLISTED = 0.1
 """Names, numbers and symbols, spread evenly over the vocabulary."""
 
 Weighted = Iterable[tuple[str, float]]
+
+
+def check_unigram_source(path: Path | None, languages: Sequence[str]) -> None:
+    """Refuse a missing file or an unknown language before a model is loaded."""
+    if path is not None:
+        with opened(Path(path)):
+            return
+    if languages:
+        import wordfreq
+
+        known = wordfreq.available_languages()
+        if unknown := [language for language in languages if language not in known]:
+            raise InputError(
+                f"There are no word frequencies for {unknown[0]}. Give a corpus for the unigrams, "
+                f"or choose among {', '.join(sorted(known))}."
+            )
 
 
 def unigram_log_probabilities(
@@ -100,12 +111,8 @@ def _word_bands(languages: Sequence[str]) -> Iterator[tuple[list[str], float]]:
     """Equally frequent words, and the share of the mixed text that each of them has."""
     import wordfreq
 
+    check_unigram_source(None, languages)
     known = wordfreq.available_languages()
-    if unknown := [language for language in languages if language not in known]:
-        raise InputError(
-            f"There are no word frequencies for {unknown[0]}. Give a corpus for the unigrams, "
-            f"or choose among {', '.join(sorted(known))}."
-        )
     main = sorted(set(languages)) or ["en"]
     minor = [] if languages else sorted(set(known) - {"en"})
     for group, size in ((main, _WORDS_PER_LANGUAGE), (minor, _WORDS_PER_MINOR_LANGUAGE)):
@@ -120,7 +127,7 @@ def _word_bands(languages: Sequence[str]) -> Iterator[tuple[list[str], float]]:
 
 
 def _file_counts(tokenizer: Any, path: Path, prepare: Callable[[str], str]) -> Floats:
-    counted = _read_counts(path)
+    counted = read_unigram_file(path)
     if not isinstance(counted, Mapping):
         return _count(tokenizer, ((line, 1.0) for line in counted), prepare)
     vocabulary = tokenizer.get_vocab()
@@ -135,75 +142,4 @@ def _file_counts(tokenizer: Any, path: Path, prepare: Callable[[str], str]) -> F
     counts = np.zeros(len(tokenizer))
     for token in counted.keys() & vocabulary.keys():
         counts[vocabulary[token]] = counted[token]
-    return counts
-
-
-def _read_counts(path: Path) -> Mapping[str, float] | Iterable[str]:
-    """Return counts by token or word, or else the lines of a corpus."""
-    if path.suffix.lower() == ".json":
-        written = "".join(text_lines(path, str(path)))
-        try:
-            content = json.loads(written)
-            json.dumps(content, ensure_ascii=False).encode()  # Half a character would stop the tokenizer.
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}).") from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}: this is not usable JSON ({error}).") from None
-        if isinstance(content, dict):
-            return _summed(path, ((f'at "{token}"', token, str(count)) for token, count in content.items()))
-    if _is_word_list(path):
-        return _summed(path, _listed_words(path))
-    if path.suffix.lower() in _PLAIN_SUFFIXES:
-        return text_lines(path, str(path))
-    table = read_table(path)
-    text = find_column(table, "text", "sentence")
-    word = find_column(table, "token", "word", "unigram")
-    # Beside sentences, a column named n is likelier to number them than to count them.
-    count = find_column(table, *_COUNT_HEADERS) or (word and find_column(table, "n"))
-    if count and (counted := word or text):
-        places = (f"row {row}" for row in table.index)
-        return _summed(path, zip(places, table[counted], table[count], strict=True))
-    if text:
-        return table[text].tolist()
-    raise InputError(
-        f"{path}: found neither the columns token and count, nor a column named text to count. "
-        f"The columns are: {', '.join(table.columns)}."
-    )
-
-
-def _is_word_list(path: Path) -> bool:
-    """Plain text needs only to look like counts: read as a corpus, a flawed list would give wrong scores."""
-    suffix = path.suffix.lower()
-    if suffix not in (*_PLAIN_SUFFIXES, ".tsv"):
-        return False
-    opening = list(islice(filter(str.strip, text_lines(path, str(path))), 50))
-    if suffix == ".tsv":  # One with a known header is a table, whose cells may be quoted.
-        is_table = not opening[1:] or header_key(opening[0].split()[-1].strip('"')) in _COUNT_HEADERS
-        return not is_table and all(map(_COUNT_LINE.fullmatch, opening[1:]))
-    return 2 * sum(map(_looks_counted, opening)) > len(opening)
-
-
-def _looks_counted(line: str) -> bool:
-    cells = re.split(r"[\s,;]+", line.strip())
-    return 2 <= len(cells) <= 4 and any(cell_number(cells[end]) is not None for end in (0, -1))
-
-
-def _listed_words(path: Path) -> Iterator[tuple[str, str, str]]:
-    numbered = ((number, line) for number, line in enumerate(text_lines(path, str(path)), 1) if line.strip())
-    for place, (number, line) in enumerate(numbered):
-        if found := _COUNT_LINE.fullmatch(line):
-            yield f"line {number}", found[1], found[2]
-        elif place or _looks_counted(line):  # The first line may be a header.
-            raise InputError(
-                f'{path}, line {number}: expected a word, a space and a count, not "{line.strip()[:40]}". '
-                "Save any other layout as a .csv file with the columns token and count."
-            )
-
-
-def _summed(path: Path, entries: Iterable[tuple[str, str, str]]) -> dict[str, float]:
-    counts: dict[str, float] = {}
-    for place, token, text in entries:
-        if (count := cell_number(text)) is None or count < 0:
-            raise InputError(f'{path}, {place}: "{text[:40]}" is not a count.')
-        counts[token] = counts.get(token, 0) + count
     return counts

@@ -51,10 +51,11 @@ def ratings_from_table(frame: pd.DataFrame, *, name: str = "the table", **option
     if chosen.by:
         split_items(sheet, names, chosen.by, counted)
     if "set" not in layout.roles:  # An item is met again in each set that holds it.
-        _note_repeats(sheet, names, answered)
+        _note_repeats(layout, names, answered)
     index = pd.RangeIndex(len(sheet))
     rows = pd.DataFrame(_row_columns(layout, names, chosen), index=index)
-    roles = {role: column for role, column in layout.roles.items() if role in rows or role == "text"}
+    shown = {*rows, "text"} - layout.made_roles
+    roles = {role: column for role, column in layout.roles.items() if role in shown}
     left_out = {
         each.question.name: pd.Categorical.from_codes(each.reasons, pd.Index(LEFT_OUT_REASONS))
         for each in answers
@@ -95,18 +96,25 @@ def _layout(sheet: Sheet, options: Options) -> Layout:
     return mturk_layout(sheet, options) if is_mturk(sheet) else long_layout(sheet, options)
 
 
-def _note_repeats(sheet: Sheet, names: dict[str, Cells], answered: Mask) -> None:
+def _note_repeats(layout: Layout, names: dict[str, Cells], answered: Mask) -> None:
     """Rows pasted twice, and different items under one name, both look like repeated ratings."""
+    sheet = layout.sheet
     ratings = group_codes(names["rater"].codes[answered], names["item"].codes[answered])
     repeated = pd.Index(ratings).duplicated()
-    if repeated.any():
-        first = sheet.frame.index[answered][int(repeated.argmax())]
-        sheet.notes.append(
-            f"A rater rates the same item again in {repeated.sum():,} of the rows, first in row {first}. "
-            "Each counts as a rating, but agreement and the default test merge a rater's repeats. If the "
-            "rows are copies, remove them; if the items differ, name the column that tells them apart "
-            "with --item."
-        )
+    if not repeated.any():
+        return
+    first = sheet.frame.index[answered][int(repeated.argmax())]
+    advice = (
+        "If the rows are copies, remove them; if the items differ, name the column that tells them apart "
+        "with --item."
+    )
+    if turn := layout.roles.get("assignment"):
+        turns = group_codes(ratings, sheet.cells(turn).codes[answered])
+        advice = advice if pd.Index(turns).has_duplicates else "Each repeat is in another assignment."
+    sheet.notes.append(
+        f"A rater rates the same item again in {repeated.sum():,} of the rows, first in row {first}. "
+        f"Each counts as a rating, but agreement and the default test merge a rater's repeats. {advice}"
+    )
 
 
 def _row_columns(layout: Layout, names: dict[str, Cells], options: Options) -> dict[str, Any]:

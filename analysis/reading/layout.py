@@ -27,6 +27,7 @@ class Layout:
         marks: Ready-made columns for `Ratings.rows`, such as `control`.
         metrics: Columns that the table marks as automatic scores.
         spent: Columns that have been turned into any of the above.
+        made_roles: Roles whose columns are not in the user's table.
     """
 
     sheet: Sheet
@@ -38,6 +39,7 @@ class Layout:
     marks: dict[str, pd.Categorical | Floats] = field(default_factory=dict)
     metrics: list[str] = field(default_factory=list)
     spent: set[str] = field(default_factory=set)
+    made_roles: set[str] = field(default_factory=set)
 
 
 def no_reasons(rows: int) -> Reasons:

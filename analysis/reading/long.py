@@ -26,7 +26,7 @@ _YES, _NO = {"true", "yes", "1"}, {"false", "no", "0"}
 def long_layout(sheet: Sheet, options: Options) -> Layout:
     roles = find_roles(sheet, options, USUAL_NAMES)
     taken = sheet.find_each([*options.described, *options.score, *options.labels])
-    flag = _control_column(sheet, [*roles.values(), *taken])
+    flag = _control_column(sheet, [*roles.values(), *taken], options)
     named = sheet.find_each(options.score)
     # A name in --score that is not a column may be a criterion, so the score column is still needed.
     if options.score and len(named) == len(options.score):
@@ -46,11 +46,20 @@ def long_layout(sheet: Sheet, options: Options) -> Layout:
     return layout
 
 
-def _control_column(sheet: Sheet, taken: list[str]) -> str | None:
+def _control_column(sheet: Sheet, taken: list[str], options: Options) -> str | None:
     if column := sheet.find(_TYPE_NAMES, skip=taken):
-        types = {value.upper() for value in sheet.cells(column).values}
-        if types & _REAL_TYPES and types <= _REAL_TYPES | _CONTROL_TYPES.keys():
+        cells, known = sheet.cells(column), _REAL_TYPES | _CONTROL_TYPES.keys()
+        types = {value.upper() for value in cells.values}
+        if types & _REAL_TYPES and types <= known:
             return column
+        mixed = types & _REAL_TYPES and types & _CONTROL_TYPES.keys()
+        if mixed and column not in sheet.find_each(options.keep_names):
+            sheet.refuse(
+                column,
+                cells.where(value.upper() not in known for value in cells.values),
+                f"is not one of {', '.join(sorted(known))}, so it is unclear whether the row is a control. "
+                "Correct it, or choose the real rows with --keep.",
+            )
     column = sheet.find(_FLAG_NAMES, skip=taken)
     # A question about, say, "control" on a scale has other values than yes and no.
     return (

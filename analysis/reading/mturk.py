@@ -82,7 +82,8 @@ def _rated_inputs(sheet: Sheet, options: Options, slots: Mapping[str, str]) -> L
         origins.append(pd.Series(answer, index=used.index))
     stacked = sheet.reshaped(pd.concat(parts), {_QUESTION: pd.concat(origins)})
     roles = find_roles(stacked, options, _USUAL_NAMES | {"text": ["text"]})
-    if "item" not in roles:
+    made = {"item"} - roles.keys()
+    if made:
         identity = [
             stacked.frame[roles[role]].map(cell_text) for role in ("system", "source") if role in roles
         ]
@@ -94,7 +95,7 @@ def _rated_inputs(sheet: Sheet, options: Options, slots: Mapping[str, str]) -> L
         f"An MTurk results file: {', '.join(slots.values())} rate the inputs of the same name, "
         f'as the question "{_QUESTION}".'
     )
-    return Layout(stacked, roles, [_QUESTION])
+    return Layout(stacked, roles, [_QUESTION], made_roles=made)
 
 
 def _slot_details(inputs: list[str], slots: list[str]) -> dict[str, dict[str, str]]:

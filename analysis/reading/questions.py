@@ -35,7 +35,7 @@ _EVIDENCE_ROWS = 10
 def find_questions(sheet: Sheet, roles: Mapping[str, str], taken: Collection[str]) -> list[str]:
     """Choose the columns of numbers that are not ids or times and do not just describe the item or rater."""
     free = [column for column in sheet.columns if column not in taken and column not in roles.values()]
-    numeric = [column for column in free if not _is_bookkeeping(column) and sheet.is_mostly_numbers(column)]
+    numeric = [column for column in free if not is_bookkeeping(column) and sheet.is_mostly_numbers(column)]
     varying = _varying(sheet, numeric, roles) if len(numeric) > 1 else numeric
     scores = [column for column in varying if loose_key(column) in map(loose_key, _SCORE_NAMES)]
     label = sheet.find(_LABEL_NAMES, skip=set(sheet.columns) - set(free))
@@ -53,13 +53,13 @@ def find_questions(sheet: Sheet, roles: Mapping[str, str], taken: Collection[str
     return questions
 
 
-def _is_bookkeeping(column: str) -> bool:
+def is_bookkeeping(column: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch(header_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))))
 
 
 def _holds_labels(sheet: Sheet, column: str) -> bool:
     """A few words that recur, such as "good" and "bad", may be answers."""
-    if _is_bookkeeping(column) or loose_key(column) in _CRITERION_NAMES:
+    if is_bookkeeping(column) or loose_key(column) in _CRITERION_NAMES:
         return False
     return sheet.cells(column).are_labels
 

@@ -1,6 +1,5 @@
 """A table on its way to becoming ratings: its columns as text or numbers, and errors that name a cell."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,20 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.cells import cell_number, cell_text, header_key, loose_key
+from analysis.cells import NO_NUMBER, cell_text, column_numbers, has_doubtful_mark, header_key, loose_key
 from analysis.errors import InputError
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Codes = NDArray[np.integer[Any]]
 
-NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "none"})
-"""How R, Python and spreadsheets write a missing number."""
-
 MOST_LABELS = 30
-
-_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
@@ -65,14 +58,8 @@ class Cells:
 
     @cached_property
     def numbers(self) -> Floats:
-        """NaN where a cell is not a number. A decimal comma counts, unless it could mark thousands."""
-        parsed = list(map(cell_number, self.values))
-        words = (place for place, number in enumerate(parsed) if number is None)
-        commas = [place for place in words if _DECIMAL_COMMA.fullmatch(self.values[place])]
-        if not all(_MAYBE_THOUSANDS.fullmatch(self.values[place]) for place in commas):
-            for place in commas:
-                parsed[place] = float(self.values[place].replace(",", "."))
-        return np.array([*parsed, None], dtype=np.float64)[self.codes]
+        """NaN where a cell is not a number."""
+        return np.array([*column_numbers(self.values), None], dtype=np.float64)[self.codes]
 
     def normalized(self) -> "Cells":
         """Make one name of those that look the same: any kind of space, and "é" as one character or two."""
@@ -202,7 +189,7 @@ class Sheet:
         numbers, words = self.numbers(column)
         count = np.count_nonzero(~np.isnan(numbers))
         if count == 0 and words.any():  # Numbers such as 1,234 are refused later, with the reason.
-            return all(map(_MAYBE_THOUSANDS.fullmatch, self.cells(column).values))
+            return all(map(has_doubtful_mark, self.cells(column).values))
         return bool(count > 0 and count >= words.sum())
 
     def checked_numbers(self, column: str, advice: str, ignore: Mask | None = None) -> Floats:
@@ -211,8 +198,12 @@ class Sheet:
             words &= ~ignore
         if words.any():
             cells = self.cells(column)
-            unclear = cells.where(bool(_MAYBE_THOUSANDS.fullmatch(value)) for value in cells.values)
-            self.refuse(column, words & unclear, "could have a decimal comma or thousands. Use a point.")
+            unclear = cells.where(map(has_doubtful_mark, cells.values))
+            self.refuse(
+                column,
+                words & unclear,
+                "could have a decimal comma or thousands. Use a decimal point, and no mark for thousands.",
+            )
             self.refuse(column, words, f"is not a number. {advice}")
         return numbers
 

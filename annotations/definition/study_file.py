@@ -1,15 +1,18 @@
 """The study file: a definition as YAML."""
 
 import io
+import re
 from decimal import Decimal
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode
 from ruamel.yaml.composer import Composer
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.scalarstring import walk_tree
 
 from analysis.errors import InputError
+from analysis.text_files import decoded
 from annotations.definition.checks import parse_definition
 from annotations.definition.errors import DefinitionError, Place
 from annotations.definition.study import StudyDefinition
@@ -27,22 +30,32 @@ _TOO_MUCH = (
 def read_study_file(content: bytes, name: str) -> StudyDefinition:
     if len(content) > MOST_BYTES:
         raise InputError(f"{name}: a study file may be at most 1 MB. Put the items in a file of their own.")
+    text = "".join(decoded([content], name))
     reader = _Reader(name)
     yaml = YAML(typ="base", pure=True)
     yaml.Composer = _BoundedComposer
     yaml.composer.warn_double_anchors = False  # YAML allows them.
     try:
-        root = yaml.compose(content)
+        root = yaml.compose(text)
     except _TooMuch as error:
         raise InputError(f"{name}, line {error}: {_TOO_MUCH}") from None
     except MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
+        if pasted := re.search(r"(?m)^ *(?:-|(?:- )?\w+:)?\xa0", text):
+            raise InputError(
+                f"{name}, line {_line_at(text, pasted.start())}: this is not valid YAML, as it has a "
+                "no-break space, which text from a web page often does. Type an ordinary space in its "
+                "place."
+            ) from None
         raise InputError(
             f"{name}, line {mark.line + 1}: this is not valid YAML ({error.problem}). "
             "Indent with spaces, and put quotes around text that holds a colon or starts with a symbol."
         ) from None
-    except YAMLError:
-        raise InputError(f"{name}: this is not text in UTF-8. Save it again with that encoding.") from None
+    except ReaderError as error:
+        line = _line_at(text, error.position)
+        raise InputError(
+            f"{name}, line {line}: remove the control character U+{error.character:04X}."
+        ) from None
     except (ValueError, OverflowError, AssertionError):  # The reader's own checks miss these.
         raise InputError(f"{name}: this is not valid YAML (an impossible escape or version).") from None
     if root is None:
@@ -51,6 +64,10 @@ def read_study_file(content: bytes, name: str) -> StudyDefinition:
         return parse_definition(reader.plain(root, ()))
     except DefinitionError as error:
         raise DefinitionError(error.problems, reader.where) from None
+
+
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
 
 
 def write_study_file(definition: StudyDefinition) -> str:

@@ -216,6 +216,7 @@ def test_published_wide_tables(file, raters, items, answers, kind):
     [
         "Ana,Ben / 1,2 / 3,",
         "name,Ana,Ben / one,1,2 / two,3,",
+        "item,Ana,Ben,length,avg score,docId / a,1,2,4,1.5,1 / b,3,,5,3,2 / Total,4,2,9,4.5,3",
         ",Ana,Ben / 0,1,2 / 1,3,",
         "system,source,text,Ana,Ben,mean,remarks / A,1,hola,1,2,1.5,odd / B,1,hi,3,,3,",
     ],
@@ -230,6 +231,7 @@ def test_only_raters_columns_of_a_wide_table_are_raters(read, text):
     assert ratings.rows["item"].nunique() == 2
 
 
+WIDE = "item,A,B"
 GOOD = "rater,item,score / a,1,3 / a,2,4"
 
 
@@ -245,7 +247,7 @@ GOOD = "rater,item,score / a,1,3 / a,2,4"
             'row 4, column "score": "1,250" could have a decimal comma or thousands',
         ),
         (f"{GOOD} / ,3,5", {}, 'row 4, column "rater": the cell is blank'),
-        (f"{GOOD} / Total,,7", {}, 'row 4, column "item": .*total'),
+        (f"{GOOD} / Total,,9", {}, 'row 4, column "item": .*total'),
         (
             GOOD,
             {"score": "fluency"},
@@ -268,9 +270,20 @@ GOOD = "rater,item,score / a,1,3 / a,2,4"
         ("rater,item,score", {}, "no ratings"),
         ("item,A,B / 1,2,3 / 2,3,good / 3,1,1", {"wide": True}, 'row 3, column "B": "good" is not a number'),
         (
-            "item,A,B / 1,2,3 / 2,3,3 / Total,5,6",
+            "item,A,B / 1,2,3 / 2,3,3 / Total,5,9",
             {"wide": True},
             'row 4, column "item": "Total" is not an item',
+        ),
+        (f"{WIDE},size / 1,2,3,30 / 2,3,3,12 / 3,5,4,9 / 4,1,5,22", {"wide": True}, '"size" has far larger'),
+        (
+            f"{WIDE},comet / 1,2,3,.3 / 2,3,3,.8 / 3,5,4,.9 / 4,1,5,.2",
+            {"wide": True},
+            '"comet" has fractions',
+        ),
+        (
+            "rater,item,type,score / a,1,SYSTEM,3 / a,1,BAD_REF,1 / a,2,SYS,4",
+            {},
+            'row 4, column "type": "SYS" is not one of',
         ),
     ],
 )
@@ -283,6 +296,11 @@ def test_a_raters_repeated_rows_are_counted_in_a_note(read):
     rows = "rater,item,score / a,1,3 / b,1,4 / a,2,5"
     assert not any("again" in note for note in read(rows).notes)
     assert any("again in 2 of the rows, first in row 5" in n for n in read(f"{rows} / b,1,4 / a,2,1").notes)
+
+
+def test_repeats_in_other_assignments_are_not_taken_for_copies(read):
+    [note] = read("rater,item,assignment,score / a,1,x,3 / a,1,y,4").notes
+    assert note.endswith("Each repeat is in another assignment.")
 
 
 def test_answers_in_words_beside_scores_are_not_passed_over_in_silence(read):

@@ -69,3 +69,13 @@ def test_a_damaged_export_is_refused(column, value, message):
     table.loc[1, column] = value
     with pytest.raises(InputError, match=f'row 1, column "{column}": .*{message}'):
         ratings_from_table(table)
+
+
+def test_an_export_whose_header_was_tidied_into_words_keeps_its_questions():
+    table = full_export()
+    table["effort_kind"] = "Lower_is_better"
+    tidied = ratings_from_table(table.rename(columns=lambda name: name.replace("_", " ").title()))
+    assert [(each.name, each.lower_is_better) for each in tidied.questions] == [
+        ("Natural", False),
+        ("Effort", True),
+    ]

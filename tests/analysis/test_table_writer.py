@@ -4,19 +4,29 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from analysis import table_writer
 from analysis.errors import InputError
 from analysis.table_writer import write_table
 from analysis.tables import read_table
+from analysis.workbooks import writing
 
 FORMATS = ["csv", "tsv", "jsonl", "xlsx"]
 AWKWARD = [
     *("=1+1", "+LS", "-baseline", "@home", "'=already", "'quoted'", "#N/A", "007", "NA", "1e5", "-3"),
-    *('"open', 'close"', "a,b;c", "two\nlines", "tab\tand\nline", "bell\x07", "_x0041_", "हिंदी 中文 🙂"),
+    *(
+        '"open',
+        'close"',
+        "a,b;c",
+        "two\nlines",
+        "tab\tand\nline",
+        "bell\x07",
+        "_x0041_",
+        "<b>&amp;</b>",
+        "हिंदी 中文 🙂",
+    ),
 ]
 
 
@@ -29,13 +39,27 @@ def test_awkward_text_reads_back_unchanged(tmp_path, suffix):
     assert table["=name"].tolist() == table["again"].tolist() == AWKWARD
 
 
-@pytest.mark.parametrize("suffix", FORMATS)
-@given(st.lists(st.tuples(*[st.text("ab\"',;|\t\n =-1", max_size=6).map(str.strip)] * 2), max_size=5))
-def test_any_text_reads_back_unchanged(tmp_path_factory, suffix, rows):
-    path = tmp_path_factory.getbasetemp() / f"any.{suffix}"
-    rows = [["first", "x", "y"], *([a, str(number), b] for number, (a, b) in enumerate(rows))]
+TEXTS = st.text("ab\"',;|\t\n =-1", max_size=6).map(str.strip)
+
+
+def reads_back(path, texts):
+    rows = [["first", "x", "y"], *([a, str(number), b] for number, (a, b) in enumerate(texts))]
     write_table(path, ["a", "n", "b"], rows)
     assert read_table(path).to_numpy().tolist() == rows
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
+@settings(deadline=None)
+@given(st.lists(st.tuples(TEXTS, TEXTS), max_size=5))
+def test_any_text_reads_back_unchanged(tmp_path_factory, suffix, texts):
+    reads_back(tmp_path_factory.getbasetemp() / f"any.{suffix}", texts)
+
+
+# In a sheet no cell affects another, so fewer and longer tables cover as much.
+@settings(deadline=None, max_examples=10)
+@given(st.lists(st.tuples(TEXTS, TEXTS), min_size=30, max_size=30))
+def test_any_text_reads_back_unchanged_from_xlsx(tmp_path_factory, texts):
+    reads_back(tmp_path_factory.getbasetemp() / "any.xlsx", texts)
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
@@ -68,6 +92,12 @@ def test_xlsx_stores_formulas_as_text_and_numbers_as_numbers(tmp_path):
     ]
 
 
+def test_xlsx_columns_go_on_past_z(tmp_path):
+    write_table(tmp_path / "out.xlsx", list(map(str, range(703))), [])
+    sheet = load_workbook(tmp_path / "out.xlsx").active
+    assert [sheet[cell].value for cell in ("Z1", "AA1", "AAA1")] == ["25", "26", "702"]
+
+
 def test_json_lines_keep_their_types(tmp_path):
     write_table(tmp_path / "out.jsonl", ["a", "b", "c"], [["=x", np.float64(-1.5), float("nan")]])
     assert json.loads((tmp_path / "out.jsonl").read_text()) == {"a": "=x", "b": -1.5, "c": None}
@@ -76,7 +106,7 @@ def test_json_lines_keep_their_types(tmp_path):
 def test_what_xlsx_cannot_hold_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match='row 3, column "text" is longer than the 32,767'):
         write_table(tmp_path / "out.xlsx", ["text"], [["short"], ["x" * 32_768]])
-    monkeypatch.setattr(table_writer, "XLSX_ROWS", 3)
+    monkeypatch.setattr(writing, "MOST_SHEET_ROWS", 3)
     with pytest.raises(InputError, match="at most 3 rows"):
         write_table(tmp_path / "out.xlsx", ["n"], [[1], [2], [3]])
     assert list(tmp_path.iterdir()) == []

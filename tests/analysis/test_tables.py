@@ -1,9 +1,12 @@
+import datetime
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from openpyxl import Workbook
 
+from analysis.cells import column_numbers
 from analysis.errors import InputError
 from analysis.tables import find_column, read_table, table_parts
 
@@ -48,6 +51,11 @@ SAVED_AS = {
     "title saved by a spreadsheet": "Pilot ratings,,\n,,\n" + CLEAN,
     "title with a comma": "Ratings, pilot\n\n" + SEMICOLONS,
     "export details": "Exported by,Ana\nDate,2024-01-02\n\n" + CLEAN,
+    "Excel's Unicode Text": TABS.replace("\n", "\r\n").encode("utf-16"),
+    "two files joined": "\ufeff" + CLEAN.replace("r3", "\ufeffrater,text,score\nr3"),
+    "total": CLEAN + "Total,,1.5\n",
+    "mean and note": SEMICOLONS + "\nMittelwert;;0,50\nAsked in May\n",
+    "remark": CLEAN + "# Exported by Ana\n",
 }
 
 
@@ -62,6 +70,57 @@ def test_the_index_is_the_row_that_a_spreadsheet_shows(tmp_path):
     table = read_table(saved(tmp_path, 'Title\n\na,b,c\n1,"two\nlines",3\n\n4,5,6\n'))
     assert table["b"].to_dict() == {4: "two\nlines", 6: "5"}
     assert table.attrs["notes"] == ("Took row 3 as the header.",)
+
+
+def test_the_upper_of_two_header_rows_is_skipped(tmp_path):
+    table = read_table(saved(tmp_path, "Details,,Ratings\nrater,text,score\n" + "a,b,1\n" * 3))
+    assert (list(table.columns), len(table)) == (HEADER, 3)
+
+
+def test_what_is_skipped_below_a_long_table_is_told(tmp_path):
+    rows = "".join(f"r,word,{n}\n" for n in range(1, 1001))
+    path = saved(tmp_path, f"a,b,n\n{rows}a,b,n\nTotal,,500500\n\nFrom the pilot,,\n" + ",,\n" * 1500)
+    table = read_table(path)
+    assert len(table) == 1000
+    assert table.attrs["notes"] == (
+        "Skipped the header where it is repeated, first in row 1002.",
+        'Took rows 1003 to 1005 as a total or a note below the table: "Total".',
+    )
+    assert pd.concat(table_parts(path)()).equals(table)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "word,n\nthe,50\nof,20\ntotal,3\n",
+        "word,A,B\nkind,1,2\nrude,5,3\nmean,3,5\n",
+        "system,score\nAverage,2\nBest,4\nAverage,3\n",
+        "text,expect\nuno,q < 2\ndos,q < 2\n\ntres,\n",
+        "text\nuno\ntext\n\n# tres\n",
+    ],
+)
+def test_last_rows_that_may_be_data_are_kept(tmp_path, content):
+    assert len(read_table(saved(tmp_path, content))) == 3
+
+
+@pytest.mark.parametrize(
+    ("texts", "counts", "numbers"),
+    [
+        (["1,250", "3"], False, [None, 3]),
+        (["1,250", "3,5"], False, [1.25, 3.5]),
+        (["1,250", "3.5"], False, [None, 3.5]),
+        (["1.250", "3,5"], False, [None, 3.5]),
+        (["1.250", "NA"], False, [1.25, None]),
+        (["1,250", "1,000.5"], False, [1250, 1000.5]),
+        (["1.250", "-1.000,5"], False, [1250, -1000.5]),
+        (["1\u00a0250", "1'000.5", "1,00,0", "－２．５"], False, [1250, 1000.5, None, -2.5]),
+        (["12.000", "950"], True, [None, 950]),
+        (["12.000", "1.234.567"], True, [12_000, 1_234_567]),
+        (["12.125", "0.5"], True, [12.125, 0.5]),
+    ],
+)
+def test_a_mark_between_digits_means_what_the_rest_of_its_column_shows(texts, counts, numbers):
+    assert column_numbers(texts, counts=counts) == numbers
 
 
 def test_a_long_file_keeps_its_rows_and_their_numbers(tmp_path):
@@ -91,9 +150,12 @@ def test_a_spreadsheets_tsv_may_quote_its_cells(tmp_path):
     assert read_table(path)["text"].tolist() == ["two\nlines", 'say "hi"']
 
 
-def test_one_column_of_sentences_is_not_split_at_their_punctuation(tmp_path):
-    sentences = ["Hola, friend", "Yes, no", "One; two", "Bueno, ok"]
-    assert read_table(saved(tmp_path, "\n".join(["text", *sentences]), "t.tsv"))["text"].tolist() == sentences
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv"])
+@pytest.mark.parametrize("top", ["text", "Hinglish", "Pilot, May\n\nSentence", "# Exported: today\ntext"])
+def test_one_column_of_sentences_is_not_split_at_their_punctuation(tmp_path, name, top):
+    sentences = ["Hola, friend", "Yes, no, maybe", "One; two", "It costs 1,50"]
+    table = read_table(saved(tmp_path, "\n".join([top, *sentences]), name))
+    assert table.to_dict("list") == {top.split()[-1]: sentences}
 
 
 def test_commas_in_the_text_of_a_semicolon_file_stay(tmp_path):
@@ -130,9 +192,37 @@ def test_a_workbook_is_read_past_its_notes_sheet_and_title(tmp_path):
     assert 'Read the sheet "Data", not "Notes".' in table.attrs["notes"]
 
 
+def test_a_sheets_dates_truth_values_errors_and_merged_cells_read_as_they_are_shown(tmp_path):
+    book = Workbook()
+    for row in (
+        ["Pilot"],
+        ["system", "when", "ok"],
+        ["A", datetime.date(2024, 1, 2), True],
+        [None, datetime.datetime(2024, 1, 2, 3, 4), "#DIV/0!"],
+        [None, datetime.time(3, 4), False],
+    ):
+        book.active.append(row)
+    book.active.merge_cells("A1:C1")
+    book.active.merge_cells("A3:A4")
+    book.save(tmp_path / "t.xlsx")
+
+    assert read_table(tmp_path / "t.xlsx").to_dict("list") == {
+        "system": ["A", "A", ""],
+        "when": ["2024-01-02", "2024-01-02T03:04:00", "03:04:00"],
+        "ok": ["true", "#DIV/0!", "false"],
+    }
+
+
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_other_workbooks_are_read(suffix):
+    # LibreOffice 7.4 saved HEADER and ROWS below a title.
+    table = read_table(Path(__file__).with_name("workbooks") / f"pilot.{suffix}")
+    assert (list(table.columns), table.to_numpy().tolist()) == (HEADER, ROWS)
+
+
 def test_a_table_spread_over_sheets_is_refused_rather_than_half_read(tmp_path):
     with pytest.raises(InputError, match='sheets "One" and "Two"'):
-        read_table(workbook(tmp_path, One=[HEADER, *ROWS], Two=[HEADER, ROWS[0]]))
+        read_table(workbook(tmp_path, One=[["May"], HEADER, *ROWS], Two=[["June"], HEADER, ROWS[0]]))
 
 
 @pytest.mark.parametrize(
@@ -141,21 +231,18 @@ def test_a_table_spread_over_sheets_is_refused_rather_than_half_read(tmp_path):
         ("t.csv", "a,b\n1,2\n3,4,5\n6,7\n", "row 3: 3 cells, but the header has 2"),
         ("t.csv", "a,b\n1,2,3\n4,5,6\n", "row 2: 3 cells, but the header has 2"),
         ("t.csv", "a,b,c\n1,2,3\n4,5\n6,7,8\n", "row 3: 2 cells, but the header has 3"),
-        ("t.csv", "text\nHola, friend\nYes, no, maybe\nFine\n", "row 2: 2 cells, but the header has 1"),
-        ("t.csv", "text\nHola, friend\nYes, no\n", "row 2: 2 cells, but the header has 1.*quotation.*tsv"),
-        ("t.csv", "Sentence\nFine\nHola, friend\nYes, no\n", "row 3: 2 cells, but the header has 1"),
-        ("t.csv", "text\n\nHola, friend\n\nYes, no\n", "row 3: 2 cells, but the header has 1"),
+        ("t.csv", "text\nHola,1\nYes,2\n", "row 2: 2 cells, but the header has 1.*quotation.*tsv"),
         ("t.csv", 'a,b\n1,2\n"open,4\n5,6\n', "line 3: a cell opens with a quotation mark"),
         ("t.csv", "Score,b,score \n1,2,3\n", 'row 1: two columns are named "score"'),
         ("t.csv", "a,b\n1,2\n3,café\n".encode("cp1252"), "line 3: the text is not UTF-8"),
-        ("t.csv", "a,b\n".encode("utf-16"), "line 1: the text is not UTF-8"),
+        ("t.csv", "a,b\r1,2\r3,café\r".encode("mac-roman"), "line 3: the text is not UTF-8"),
         ("t.csv", "\n,,\n", "the file is empty"),
         ("t.jsonl", "", "the file is empty"),
         ("t.jsonl", '{"a": 1}\n{"a": 2,}\n', "line 2, character 9: not valid JSON"),
         ("t.jsonl", '{"a": 1}\n[2]\n', "line 2: expected an object"),
         ("t.jsonl", '{"a": "\\ud83d"}\n', "line 1: .* half of a character"),
-        ("t.xlsx", "a,b\n1,2\n", "not a readable xlsx workbook"),
-        ("t.xls", "anything", "Save it as .csv"),
+        ("t.xlsx", "a,b\n1,2\n", "not a readable workbook"),
+        ("t.numbers", "anything", "Save it as .csv"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_name_the_place_and_the_cause(tmp_path, name, content, message):

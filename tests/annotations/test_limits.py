@@ -225,6 +225,7 @@ def workbook(path, change):
     [
         (lambda: b" " * 21_000_000, "unpacks to 21 MB"),
         (lambda: b'<row r="999999999"><c><v>1</v></c></row>', "a sheet may have at most"),
+        (lambda: b'<row r="5001"><c><v>1</v></c></row>', "at most 5,000 rows"),
         (lambda: b'<row r="4000"><c r="XFD4000"><v>1</v></c></row>', "stray cells"),
     ],
 )

@@ -79,6 +79,8 @@ def test_a_file_saved_by_notepad_reads_the_same(encoding):
             "“c” is not one of the options",
         ),
         ("qualification: {pass_mark: 80}", "pass_mark: this must be at most 1"),
+        ("seed:\xa01", "line 9: .*no-break space"),
+        ("instructions: a\x0cb", "line 9: remove the control character U.000C"),
         ("instructions: Note: read this", "line 9: this is not valid YAML"),
         ('instructions: "a\\0b"', "null character"),
         ("seed: &a [*a]", "nests or repeats"),

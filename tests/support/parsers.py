@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from openpyxl import Workbook
 
-from analysis.acceptability.unigrams import _read_counts
+from analysis.acceptability.unigram_file import read_unigram_file
 from analysis.codemix.languages.tagged_file import read_tagged
 from analysis.codemix.links import parse_links
 from analysis.codemix.reading.dictionary import read_dictionary
@@ -216,4 +216,4 @@ def dictionaries(data, folder):
     "\0word n\nthe 10\nof 2.5e3\n", '\1{"the": 10, "Ġof": 2}', "\2token,count\nthe,3\n", "\3w\tn\nthe\t1\n"
 )
 def unigram_files(data, folder):
-    list(_read_counts(as_file(data, folder, ".txt", ".json", ".csv", ".tsv")))
+    list(read_unigram_file(as_file(data, folder, ".txt", ".json", ".csv", ".tsv")))

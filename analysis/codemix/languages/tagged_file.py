@@ -5,7 +5,7 @@ from pathlib import Path
 from sys import intern
 
 from analysis.errors import InputError
-from analysis.table_formats import read_text
+from analysis.text_files import text_lines
 
 _MOST_TAGS = 100
 _LAYOUT = "Each line needs a token, a tab and its tag, with a blank line between sentences."
@@ -25,7 +25,7 @@ def read_tagged(path: Path) -> TaggedText:
     """
     sentences: list[list[str]] = [[]]
     tags: list[list[str]] = [[]]
-    for number, line in enumerate(read_text(Path(path), str(path)).split("\n"), 1):
+    for number, line in enumerate(text_lines(Path(path)), 1):
         cells = [cell.strip() for cell in line.split("\t")]
         if not any(cells):
             sentences.append([])

@@ -24,16 +24,15 @@ def read_dictionary(path: Path, languages: Sequence[str] = ()) -> dict[str, tupl
     Raises:
         InputError: With the file, the line and the cause.
     """
-    table = read_rows(Path(path), lambda cells: bool(_named_columns(cells, languages)))
+    table = read_rows(Path(path), lambda cells: bool(_named_columns(cells, languages)), words=True)
     named = _named_columns(table.header, languages)
     translations: dict[str, dict[str, str]] = {}
-    for number, row in table.rows:
-        cells = row[0].split() if len(row) == 1 else row
+    for number, cells in table.rows:
         entry = [" ".join(cells[place].split()) for place in named or (0, 1) if place < len(cells)]
         has_more_text = not named and any(cell_number(cell) is None for cell in cells[2:])
         if len(entry) < 2 or not all(entry) or has_more_text:
             raise InputError(
-                f'{path}, line {number}: expected a word and one translation, not "{" ".join(row)[:60]}". '
+                f'{path}, line {number}: expected a word and one translation, not "{" ".join(cells)[:60]}". '
                 "Give each translation its own line, with a tab before it if it has several words."
             )
         word, translation = entry

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from analysis.codemix.pair import Skipped
 from analysis.codemix.reading.conllu import Sentence
+from analysis.table_formats import JSON_SUFFIXES, WORKBOOK_SUFFIXES
 
-TABLE_SUFFIXES = (".csv", ".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES)
 """Files that are never read as lines."""
 
 

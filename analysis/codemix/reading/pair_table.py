@@ -9,8 +9,8 @@ from analysis.cells import cell_number, loose_key
 from analysis.codemix.pair import Skipped
 from analysis.codemix.reading.entries import TABLE_SUFFIXES, Entries, Entry
 from analysis.errors import InputError
-from analysis.table_formats import text_lines
 from analysis.tables import Rows, read_rows
+from analysis.text_files import text_lines
 
 _FIELDS = ("first", "second", "links", "back_translation", "key_phrases")
 _NAMES = (
@@ -54,10 +54,10 @@ def _with_bars(path: Path) -> Rows | None:
     """The layout of fast_align and awesome-align: `sentence ||| translation`."""
     if path.suffix.lower() in TABLE_SUFFIXES:
         return None
-    opening = next(filter(str.strip, text_lines(path, str(path))), "")
+    opening = next(filter(str.strip, text_lines(path)), "")
     if " ||| " not in opening or "\t" in opening:
         return None
-    lines = ((number, line) for number, line in enumerate(text_lines(path, str(path)), 1) if line.strip())
+    lines = ((number, line) for number, line in enumerate(text_lines(path), 1) if line.strip())
     return Rows([], [(number, [cell.strip() for cell in line.split("|||")]) for number, line in lines])
 
 

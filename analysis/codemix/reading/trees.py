@@ -12,7 +12,7 @@ from analysis.codemix.reading.brackets import parse_brackets, split_by_depth, sp
 from analysis.codemix.reading.conllu import Sentence, split_sentences
 from analysis.codemix.reading.two_files import holds_conllu
 from analysis.errors import InputError
-from analysis.table_formats import text_lines
+from analysis.text_files import text_lines
 
 _QUOTES = re.compile(r"``|''|[\"“”„«»`'‘’]")
 
@@ -56,7 +56,7 @@ class Tree:
 
 def find_trees(path: Path, sentences: Sequence[str]) -> list[Tree]:
     """Return a tree for each sentence: its own, or one whose problem explains why there is none."""
-    lines = list(text_lines(path, str(path)))
+    lines = list(text_lines(path))
     spellings = list(map(_spelling, sentences))
     if holds_conllu(path):
         trees = [conllu_tree(sentence, path) for sentence in split_sentences(lines)]

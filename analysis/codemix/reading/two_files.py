@@ -9,7 +9,7 @@ from analysis.codemix.pair import Skipped
 from analysis.codemix.reading.conllu import Sentence, is_conllu, split_sentences
 from analysis.codemix.reading.entries import TABLE_SUFFIXES, Entries, Entry
 from analysis.errors import InputError
-from analysis.table_formats import text_lines
+from analysis.text_files import text_lines
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class _Side:
 
 def holds_conllu(path: Path) -> bool:
     suffix = path.suffix.lower()
-    return suffix == ".conllu" or (suffix not in TABLE_SUFFIXES and is_conllu(text_lines(path, str(path))))
+    return suffix == ".conllu" or (suffix not in TABLE_SUFFIXES and is_conllu(text_lines(path)))
 
 
 def read_two_files(path: Path, translations: Path) -> Entries:
@@ -61,7 +61,7 @@ def _read_side(path: Path) -> _Side:
     table_advice = "A table of pairs needs no --translations. Two files must be plain lines or CoNLL-U."
     if path.suffix.lower() in TABLE_SUFFIXES:
         raise InputError(f"{path}: this is a table. {table_advice}")
-    lines = [line.strip() for line in text_lines(path, str(path))]
+    lines = [line.strip() for line in text_lines(path)]
     while lines and not lines[-1]:
         lines.pop()
     side = _Side(path, list(split_sentences(lines)) if holds_conllu(path) else lines)

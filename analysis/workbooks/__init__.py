@@ -1,0 +1,1 @@
+"""Reading spreadsheets' own formats, and writing xlsx."""
