@@ -1,11 +1,15 @@
 """A drawing as a PDF, through matplotlib."""
 
+import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 import matplotlib
+from fontTools import subset  # type: ignore[import-untyped]
 from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
@@ -27,9 +31,24 @@ _OTHER_SCRIPTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Bengali", "Noto Sans Tamil"),
     *("Noto Sans Thai", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
 )
+_LATIN = frozenset(map(chr, range(0x20, 0x180))) | frozenset("−–…")
 
 
-def write_pdf(drawing: Drawing, path: Path) -> None:
+@contextmanager
+def latin_font() -> Iterator[Path]:
+    """Give a small copy of DejaVu Sans. Embedding from the whole font takes nine tenths of a PDF's time."""
+    options = subset.Options(drop_tables=["FFTM", "GDEF", "GPOS", "GSUB", "MATH"], hinting=False)
+    subsetter = subset.Subsetter(options)
+    subsetter.populate(text="".join(_LATIN))
+    whole = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
+    with tempfile.TemporaryDirectory() as folder, subset.load_font(whole, options) as font:
+        subsetter.subset(font)
+        font.save(path := Path(folder, whole.name))
+        yield path
+
+
+def write_pdf(drawing: Drawing, path: Path, latin: Path | None = None) -> None:
+    """`latin` is from `latin_font`, and is worth having for more than one drawing."""
     figure = Figure(figsize=(drawing.width / 96, drawing.height / 96))
     pixels = Affine2D().scale(1 / drawing.width, -1 / drawing.height).translate(0, 1) + figure.transFigure
     for order, mark in enumerate(drawing.marks):
@@ -39,7 +58,7 @@ def write_pdf(drawing: Drawing, path: Path) -> None:
                 *mark.baseline,
                 printable(mark.text),
                 color=mark.color,
-                fontproperties=_font(mark.size, mark.text.isascii()),
+                fontproperties=_font(mark, latin),
                 horizontalalignment=_ALIGNMENTS[mark.anchor],
                 rotation=90 if mark.upright else 0,
                 rotation_mode="anchor",
@@ -71,8 +90,14 @@ def write_pdf(drawing: Drawing, path: Path) -> None:
         FigureCanvasPdf(figure).print_figure(path, format="pdf", metadata={"CreationDate": None})
 
 
+def _font(label: Label, latin: Path | None) -> FontProperties:
+    size = label.size * _POINTS_PER_PIXEL
+    if _LATIN.issuperset(label.text):
+        return FontProperties(family=["DejaVu Sans"], fname=latin, size=size)
+    return FontProperties(family=["DejaVu Sans", *_fallbacks()], size=size)
+
+
 @cache
-def _font(size: float, ascii_only: bool) -> FontProperties:
+def _fallbacks() -> list[str]:
     installed = {font.name for font in fontManager.ttflist}
-    fallbacks = [] if ascii_only else [family for family in _OTHER_SCRIPTS if family in installed]
-    return FontProperties(family=["DejaVu Sans", *fallbacks], size=size * _POINTS_PER_PIXEL)
+    return [family for family in _OTHER_SCRIPTS if family in installed]
