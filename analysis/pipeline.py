@@ -6,6 +6,7 @@ from importlib import metadata
 import pandas as pd
 
 from analysis.answer_tables import answered, coded_rows, left_out, rater_view
+from analysis.item_scores import item_scores
 from analysis.kinds import ANALYSERS
 from analysis.losses import count_losses
 from analysis.raters import rater_evidence
@@ -32,13 +33,14 @@ def analyze(ratings: Ratings, settings: Settings = DEFAULTS) -> Analysis:
     raters = rater_evidence(rows, {q.name: rater_view(table, q) for q, table in tables.items()})
     doubtful = tuple(rater.rater for rater in raters if rater.flags)
 
-    questions, losses, without_doubtful = {}, {}, {}
+    questions, losses, without_doubtful, counted = {}, {}, {}, []
     for question, table in tables.items():
         kept = table[table["left_out"].isna()]
         result = _ranking(question, kept, settings)
         if len(kept):
             result = ANALYSERS[question.kind].describe(result, kept, settings)
         questions[question.name] = result
+        counted.append((result, kept))
         losses[question.name] = count_losses(left_out(ratings, question), rows.get("system"))
         trusted = kept[~kept["rater"].isin(doubtful)]
         if result.comparisons and len(trusted) < len(kept):
@@ -55,6 +57,7 @@ def analyze(ratings: Ratings, settings: Settings = DEFAULTS) -> Analysis:
         columns=dict(ratings.columns),
         notes=ratings.notes + (() if questions else ("There are no questions with answers to analyse.",)),
         cautions=ratings.cautions + _stopping_cautions(ratings, rows, settings),
+        items=item_scores(ratings, rows["item"], counted, doubtful),
     )
 
 

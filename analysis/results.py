@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from analysis.ratings import Kind
@@ -10,10 +10,14 @@ from analysis.settings import Settings as Settings
 from analysis.settings import Test as Test
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from analysis.coding import Floats
 
 Interval = tuple[float, float]
 """The low and high ends of a confidence interval at `Settings.level`."""
+MIN_ANSWERS = 5
+"""A rater's speed and habits are judged from this many answers on."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +150,7 @@ class Method:
     """How the systems were scored and tested.
 
     Attributes:
-        name: `mixed`, `rank-sum`, `bradley-terry` or `best-worst`.
+        name: `mixed`, `rank-sum`, `bradley-terry`, `best-worst` or `shares`.
         unit: What scores and differences are measured in, fit for an axis label.
         description: Whole sentences, fit for a paper's methods section.
         raters_fixed: There were too few raters to generalise, so the conclusion holds for these raters.
@@ -174,13 +178,32 @@ class Share:
 
 
 @dataclass(frozen=True)
+class ShareDifference:
+    """How much more often an option was chosen for `a` than for `b`, by raters of both. See `Comparison`."""
+
+    a: str
+    b: str
+    difference: float | None = None
+    interval: Interval | None = None
+    p: float | None = None
+    p_adjusted: float | None = None
+    significant: bool = False
+
+
+@dataclass(frozen=True)
 class OptionResult:
-    """One label, option or error category. `alpha` is agreement on it alone."""
+    """One label, option or error category.
+
+    Attributes:
+        alpha: Agreement on it alone.
+        differences: For labels, each pair of systems once. Of two labels only the first has them.
+    """
 
     option: str
     overall: Share
     systems: tuple[Share, ...] = ()
     alpha: float | None = None
+    differences: tuple[ShareDifference, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -226,6 +249,7 @@ class QuestionResult:
         bins: Labels of the score distribution: values, or ranges of a fine scale.
         counts: How many ratings fall under each bin.
         options: For labels, each option's share; for spans, each category's errors per item.
+        share_test: How the options' shares were compared, if they were.
         raters_without_z: Raters whose kept ratings do not vary.
         estimated: The figures that are seeded estimates rather than exact, in plain words.
         notes: Caveats for the reader, in plain words.
@@ -255,6 +279,7 @@ class QuestionResult:
     estimated: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     mean_interval: Interval | None = None
+    share_test: Method | None = None
 
 
 @dataclass(frozen=True)
@@ -358,6 +383,10 @@ class Analysis:
         columns: The input's column for each role.
         notes: What the reader decided for the user, and caveats about the whole analysis.
         cautions: How the items were chosen, where that limits the conclusion.
+        items: One row for each rated item, indexed by its name, and not part of `to_dict`. It has `system`,
+            `source` and `text` where known; for each question Q, `Q_ratings` and `Q_mean` (with `Q_z` for a
+            scale), or for labels the commonest `Q_answer` and its `Q_share`; and the mean or answer again
+            `…_without_doubtful` raters.
     """
 
     questions: Mapping[str, QuestionResult]
@@ -370,10 +399,11 @@ class Analysis:
     columns: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
+    items: "pd.DataFrame | None" = field(default=None, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data for `json.dumps`, with the fields' names as keys."""
-        return {name: _plain(value) for name, value in vars(self).items()}
+        return {name: _plain(value) for name, value in vars(self).items() if name != "items"}
 
 
 def finite(value: float | None) -> float | None:
@@ -390,13 +420,13 @@ def interval_of(low: float, high: float) -> Interval | None:
 
 
 def _plain(value: Any) -> Any:
+    if value is None or type(value) in (str, int, bool):
+        return value
     if isinstance(value, float):
         return finite(value)
     if isinstance(value, str):
         return str(value)
-    if value is None or isinstance(value, int):
-        return value
     if isinstance(value, tuple | list):
-        return [_plain(part) for part in value]
-    parts = vars(value) if is_dataclass(value) else value
-    return {name: _plain(part) for name, part in parts.items()}
+        return list(map(_plain, value))
+    parts = getattr(value, "__dict__", value)
+    return dict(zip(parts, map(_plain, parts.values()), strict=True))

@@ -80,7 +80,7 @@ def _explain(value: float | None, interval: Interval | None, shared: Judgments) 
         )
         return (
             f"α is near zero: raters agree on single items little more than by chance. {cause}. "
-            "One item's score means little, though systems can still differ on average."
+            "One item's score means little, though averages over many items can still differ."
         )
     if value < 0.667:
         return (

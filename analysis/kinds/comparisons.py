@@ -30,7 +30,7 @@ LEVELS: dict[Kind, Level] = {Kind.PREFERENCE: "nominal", Kind.RANK: "ordinal", K
 
 
 def rank_comparisons(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
-    shown = of_systems(_shown(result, table))
+    shown = of_systems(as_reported(result, table))
     if shown.empty:
         return result
     method = best_worst if result.kind == Kind.BEST_WORST else bradley_terry
@@ -40,7 +40,7 @@ def rank_comparisons(result: QuestionResult, table: pd.DataFrame, settings: Sett
 
 
 def describe_comparisons(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
-    shown = _shown(result, table)
+    shown = as_reported(result, table)
     # An item's answer depends on its rivals, so raters are compared on an item within one set.
     in_sets = shown.assign(item=joint_codes(shown, ["set", "item"]), source=shown["set"])
     result = with_agreement(result, in_sets, LEVELS[result.kind], settings, match=["set"])
@@ -61,7 +61,7 @@ def describe_comparisons(result: QuestionResult, table: pd.DataFrame, settings: 
     )
 
 
-def _shown(result: QuestionResult, table: pd.DataFrame) -> pd.DataFrame:
+def as_reported(result: QuestionResult, table: pd.DataFrame) -> pd.DataFrame:
     """Return the table as it is reported. A preference's values are arbitrary, so it shows the share won."""
     return table.assign(score=_share_won(table)) if result.kind == Kind.PREFERENCE else table
 

@@ -1,22 +1,20 @@
 """The parts of a result that several kinds of question share. Each function adds one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.agreement.alpha import Level, alpha
+from analysis.agreement.alpha import Level
 from analysis.agreement.summary import summarise_agreement
-from analysis.coding import Floats, Ints, cross_table, named_codes, numbers, positions
+from analysis.coding import Ints, cross_table, named_codes, numbers
 from analysis.inference.clustered import GroupMeans
 from analysis.metrics import metric_agreement
-from analysis.results import OptionResult, QuestionResult, Share, interval_of
+from analysis.results import QuestionResult, interval_of
 from analysis.settings import Settings
 
 MAX_BINS = 21
-MAX_OPTIONS = 50
 
 
 def of_systems(table: pd.DataFrame) -> pd.DataFrame:
@@ -74,54 +72,6 @@ def with_counts(
         counts=tuple(np.bincount(place, minlength=len(bins)).tolist()),
         systems=tuple(replace(s, counts=tuple(counts[s.system])) for s in result.systems),
     )
-
-
-def with_options(
-    result: QuestionResult,
-    table: pd.DataFrame,
-    answer: Ints,
-    options_in: Sequence[Iterable[str]],
-    settings: Settings,
-    *,
-    counted: bool = False,
-) -> QuestionResult:
-    """Add each option's share, or if `counted` its number per item, most frequent first.
-
-    `answer` codes each row's answer, and `options_in` lists the options in each distinct answer.
-    """
-    mentions = pd.DataFrame(
-        [(i, option) for i, options in enumerate(options_in) for option in options],
-        columns=["answer", "option"],
-    )
-    if mentions.empty:
-        return result
-    option, names = named_codes(mentions["option"])
-    times = cross_table(option, mentions["answer"].to_numpy(dtype=np.int64), width=len(options_in))
-    commonest = np.argsort(-(times @ np.bincount(answer)), kind="stable")[:MAX_OPTIONS]
-    rated = of_systems(table.assign(answer=answer))
-    system, systems = named_codes(rated["system"])
-    overall = GroupMeans(table, np.zeros(len(table), dtype=np.int64), settings.level)
-    per_system = GroupMeans(rated, system, settings.level)
-    shown = positions([one.system for one in result.systems])
-
-    def shares(groups: GroupMeans, values: Floats, owners: Sequence[Any]) -> list[Share]:
-        mean, low, high = groups.means(values) if counted else groups.shares(values)
-        return list(map(Share, owners, mean.tolist(), map(interval_of, np.maximum(low, 0), high)))
-
-    options = []
-    for index in commonest:
-        in_answer = times[[index]].toarray()[0]
-        by_system = shares(per_system, in_answer[rated["answer"].to_numpy()], systems)
-        options.append(
-            OptionResult(
-                option=names[index],
-                overall=shares(overall, in_answer[answer], [None])[0],
-                systems=tuple(sorted(by_system, key=lambda share: shown[str(share.system)])),
-                alpha=alpha(table.assign(score=in_answer[answer]), "interval"),
-            )
-        )
-    cut = f"Only the {MAX_OPTIONS} most frequent of {len(names):,} different answers are shown."
-    return replace(result, options=tuple(options), notes=result.notes + (cut,) * (len(names) > MAX_OPTIONS))
 
 
 def with_metrics(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:

@@ -1,4 +1,4 @@
-"""Single and multiple choice. Options have no better or worse, so systems get shares and no ranking."""
+"""Single and multiple choice. Options have no better or worse, so shares are compared but not ranked."""
 
 import json
 from dataclasses import replace
@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.coding import named_codes
+from analysis.coding import Ints, named_codes
 from analysis.errors import InputError
-from analysis.kinds.descriptions import MAX_OPTIONS, of_systems, with_agreement, with_counts, with_options
+from analysis.kinds.descriptions import of_systems, with_agreement, with_counts
+from analysis.kinds.options import MAX_OPTIONS, with_options, with_share_test
 from analysis.orders.z_scores import system_means
 from analysis.results import QuestionResult, SystemResult
 from analysis.settings import Settings
@@ -32,8 +33,7 @@ def chosen_set(answer: str) -> str:
 
 def describe_label(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
     answer, labels = named_codes(table["score"])
-    result = with_agreement(_with_systems(result, table), table, "nominal", settings)
-    result = with_options(result, table, answer, [[label] for label in labels], settings)
+    result = _describe(result, table, answer, [[label] for label in labels], settings)
     if len(labels) <= MAX_OPTIONS:
         return with_counts(result, table, answer, labels)
     bins = [option.option for option in result.options]
@@ -43,13 +43,16 @@ def describe_label(result: QuestionResult, table: pd.DataFrame, settings: Settin
 
 def describe_labels(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
     answer, choices = named_codes(table["score"])
-    result = with_agreement(_with_systems(result, table), table, "nominal", settings)
-    result = with_options(result, table, answer, [json.loads(choice) for choice in choices], settings)
+    result = _describe(result, table, answer, [json.loads(choice) for choice in choices], settings)
     note = "α and κ ask for exactly the same set of options. Each option also has an α of its own."
     return replace(result, notes=(*result.notes, note))
 
 
-def _with_systems(result: QuestionResult, table: pd.DataFrame) -> QuestionResult:
+def _describe(
+    result: QuestionResult, table: pd.DataFrame, answer: Ints, options_in: list[list[str]], settings: Settings
+) -> QuestionResult:
     sizes = system_means(of_systems(table).assign(score=0.0, z=0.0))
     systems = map(SystemResult, sizes.index, sizes["items"].tolist(), sizes["ratings"].tolist())
-    return replace(result, systems=tuple(systems))
+    result = with_agreement(replace(result, systems=tuple(systems)), table, "nominal", settings)
+    result = with_options(result, table, answer, options_in, settings)
+    return with_share_test(result, table, answer, options_in, settings)

@@ -1,8 +1,9 @@
 """From a method's estimates to the ordered systems, comparisons and caveats of a result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from analysis.results import (
     QuestionResult,
     SystemResult,
     TotalCounts,
+    all_finite,
     finite,
     interval_of,
 )
@@ -38,12 +40,9 @@ def ranked(
 ) -> QuestionResult:
     """Add the systems, best first, and their comparisons. `summary` is as from `system_means`."""
     names, score = estimates.systems, estimates.score
-    difference, margin = (
-        estimates.difference,
-        estimates.margin(level if verdicts.level is None else verdicts.level),
-    )
+    margin = np.diag(estimates.margin(level if verdicts.level is None else verdicts.level))
     significant = verdicts.adjusted <= 1 - level
-    ranks = rank_ranges(significant & (difference > 0))
+    ranks = rank_ranges(significant & (estimates.difference > 0))
     facts = summary.loc[list(names)].to_dict("records")
     turn = -1 if result.lower_is_better else 1
 
@@ -60,24 +59,12 @@ def ranked(
             mean=finite(facts[i]["mean"]),
             z=finite(facts[i].get("z")),
             score=finite(score[i]),
-            interval=interval_of(score[i] - margin[i, i], score[i] + margin[i, i]),
+            interval=interval_of(score[i] - margin[i], score[i] + margin[i]),
             rank=(int(ranks[i, 0]), int(ranks[i, 1])),
         )
         for i in order
     )
-    comparisons = tuple(
-        Comparison(
-            a=names[a],
-            b=names[b],
-            difference=finite(difference[a, b]),
-            interval=interval_of(difference[a, b] - margin[a, b], difference[a, b] + margin[a, b]),
-            p=finite(verdicts.p[a, b]),
-            p_adjusted=finite(verdicts.adjusted[a, b]),
-            significant=bool(significant[a, b]),
-            negligible=verdicts.negligible is not None and bool(verdicts.negligible[a, b] <= 1 - level),
-        )
-        for a, b in combinations(order, 2)
-    )
+    comparisons = tuple(Comparison(**pair) for pair in pair_figures(estimates, verdicts, order, level))
     groups: dict[int, list[str]] = {}
     for i in order:
         groups.setdefault(int(estimates.component[i]), []).append(names[i])
@@ -98,6 +85,27 @@ def ranked(
     )
 
 
+def pair_figures(
+    estimates: Estimates, verdicts: Verdicts, order: Sequence[int], level: float
+) -> Iterator[dict[str, Any]]:
+    """Yield the tested fields of a `Comparison` for each pair of systems, which `order` lists by place."""
+    pairs = tuple(np.array(order)[side] for side in np.triu_indices(len(order), 1))
+    difference = estimates.difference[pairs]
+    margin = estimates.margin(level if verdicts.level is None else verdicts.level)[pairs]
+    fields: dict[str, Iterable[Any]] = {
+        "a": [estimates.systems[i] for i in pairs[0].tolist()],
+        "b": [estimates.systems[i] for i in pairs[1].tolist()],
+        "difference": all_finite(difference),
+        "interval": map(interval_of, (difference - margin).tolist(), (difference + margin).tolist()),
+        "p": all_finite(verdicts.p[pairs]),
+        "p_adjusted": all_finite(verdicts.adjusted[pairs]),
+        "significant": (verdicts.adjusted[pairs] <= 1 - level).tolist(),
+    }
+    if verdicts.negligible is not None:
+        fields["negligible"] = (verdicts.negligible[pairs] <= 1 - level).tolist()
+    return (dict(zip(fields, pair, strict=True)) for pair in zip(*fields.values(), strict=True))
+
+
 def with_pair_counts(
     result: QuestionResult,
     partial: Callable[[str, str], PartialCounts],
@@ -107,13 +115,14 @@ def with_pair_counts(
 ) -> QuestionResult:
     """Add the counts of pairs of items to each comparison, and the order that their majorities give."""
     comparisons = tuple(
-        replace(c, partial=partial(c.a, c.b), total=total(c.a, c.b)) for c in result.comparisons
+        Comparison(**vars(c) | {"partial": partial(c.a, c.b), "total": total(c.a, c.b)})
+        for c in result.comparisons
     )
     lead = {}
     wins = dict.fromkeys((system.system for system in result.systems), 0)
     for pair in comparisons:
-        if pair.partial != PartialCounts():
-            sign = int(np.sign(pair.partial.better - pair.partial.worse))
+        if any(vars(pair.partial).values()):
+            sign = (pair.partial.better > pair.partial.worse) - (pair.partial.better < pair.partial.worse)
             lead[pair.a, pair.b], lead[pair.b, pair.a] = sign, -sign
             wins[pair.a] += sign
             wins[pair.b] -= sign

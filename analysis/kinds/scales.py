@@ -37,7 +37,7 @@ RANK_SUM = Method(
 
 
 def rank_scale(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
-    table = of_systems(_with_z(result, table))
+    table = of_systems(with_oriented_z(result, table))
     if table.empty:
         return result
     if settings.test == Test.RANK_SUM:
@@ -45,7 +45,7 @@ def rank_scale(result: QuestionResult, table: pd.DataFrame, settings: Settings) 
 
     def estimate(rows: pd.DataFrame) -> Estimates:
         # A round's verdict must not move with the ratings that come after it.
-        rows = rows if len(rows) == len(table) else _with_z(result, rows)
+        rows = rows if len(rows) == len(table) else with_oriented_z(result, rows)
         return mixed_model(
             rows, match=matched_columns(settings.match), anchored=ROUND in rows, seed=settings.seed
         )
@@ -79,7 +79,7 @@ def _rank_as_wmt(result: QuestionResult, table: pd.DataFrame, level: float) -> Q
 
 
 def describe_scale(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
-    table = _with_z(result, table)
+    table = with_oriented_z(result, table)
     result = with_agreement(result, table, "interval", settings)
     result = with_distribution(with_means(result, table, settings), table)
     oriented = table.assign(score=-table["score"]) if result.lower_is_better else table
@@ -89,14 +89,13 @@ def describe_scale(result: QuestionResult, table: pd.DataFrame, settings: Settin
 
     rater, names = named_codes(table["rater"])
     flat = tuple(names[i] for i in np.flatnonzero(np.isnan(means(rater, numbers(table, "z")))))
-    if not flat:
-        return result
     note = (
-        f"No z-scores exist for {len(flat):,} of {len(names):,} raters, whose ratings do not vary: "
-        f"{listed(flat)}. Their ratings count in means, α and the partial order, but not in z, the total "
-        "order or the test."
+        f"No z-scores exist for {len(flat):,} of {len(names):,} raters, who gave one rating or always the "
+        f"same: {listed(flat)}. Their ratings count in means, α and the partial order, but not in z, the "
+        "total order or the test."
     )
-    return replace(result, raters_without_z=flat, notes=(*result.notes, note))
+    matters = bool(flat and result.comparisons)
+    return replace(result, raters_without_z=flat, notes=result.notes + (note,) * matters)
 
 
 def with_orders(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:
@@ -111,7 +110,7 @@ def with_orders(result: QuestionResult, table: pd.DataFrame, settings: Settings)
     return with_pair_counts(replace(result, match=match), partial.counts, total.counts, exact=partial.exact)
 
 
-def _with_z(result: QuestionResult, table: pd.DataFrame) -> pd.DataFrame:
+def with_oriented_z(result: QuestionResult, table: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(z=0 - z_scores(table) if result.lower_is_better else z_scores(table))
     return table.assign(z=anchored_z(table)) if ROUND in table.columns else table
 

@@ -18,9 +18,9 @@ from analysis.kinds.descriptions import (
     with_distribution,
     with_means,
     with_metrics,
-    with_options,
 )
 from analysis.kinds.labels import json_list
+from analysis.kinds.options import with_options
 from analysis.kinds.ranking import ranked, tested
 from analysis.kinds.scales import with_orders
 from analysis.orders.z_scores import system_means

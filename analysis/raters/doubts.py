@@ -12,8 +12,8 @@ from scipy import special
 
 from analysis.coding import Bools, Floats, ratio
 from analysis.raters.habits import Habits
+from analysis.results import MIN_ANSWERS
 
-MIN_ANSWERS = 5
 MIN_SHARED = 10
 MIN_TYPICAL_AGREEMENT = 0.2
 FAILED_CONTROLS = 1 / 3

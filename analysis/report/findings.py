@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from analysis.ratings import Kind
 from analysis.report import wording
+from analysis.report.question_tables import share_differences
 from analysis.report.wording import counted, listed, number, percent
-from analysis.results import Analysis, Comparison, Interval, QuestionResult
+from analysis.results import MIN_ANSWERS, Analysis, Comparison, Interval, QuestionResult
 from analysis.settings import Settings, Test
 
 _LOW_ALPHA = 0.1
@@ -42,11 +43,7 @@ def overall(analysis: Analysis) -> list[str]:
     if not analysis.raters:
         return []
     sentences = list(analysis.cautions)
-    fixed = [
-        result
-        for result in analysis.questions.values()
-        if result.method and result.method.raters_fixed and any(c.p is not None for c in result.comparisons)
-    ]
+    fixed = [result for result in analysis.questions.values() if _holds_for_its_raters(result)]
     if fixed:
         scope = "" if len(fixed) == len(analysis.questions) else f" about {listed([q.name for q in fixed])}"
         raters = max(result.raters for result in fixed)
@@ -62,10 +59,18 @@ def overall(analysis: Analysis) -> list[str]:
     return [*sentences, _doubtful_raters(analysis)]
 
 
+def _holds_for_its_raters(result: QuestionResult) -> bool:
+    method = result.method or result.share_test
+    tested = any(pair.p is not None for pair in result.comparisons) or share_differences(result)
+    return bool(method and method.raters_fixed and tested)
+
+
 def _doubtful_raters(analysis: Analysis) -> str:
     doubtful, total = len(analysis.doubtful), len(analysis.raters)
     if not doubtful:
-        return "No rater was flagged as doubtful."
+        unchecked = sum(rater.ratings < MIN_ANSWERS and not rater.controls for rater in analysis.raters)
+        few = f", but {unchecked:,} of {total:,} gave too few ratings to be checked" * bool(unchecked)
+        return f"No rater was flagged as doubtful{few}."
     verb = "is" if doubtful == 1 else "are"
     sentence = (
         f"{doubtful:,} of {counted(total, 'rater')} {verb} doubtful ({listed(analysis.doubtful, 4)}). "
@@ -74,17 +79,17 @@ def _doubtful_raters(analysis: Analysis) -> str:
     again = analysis.without_doubtful
     if not again:
         return sentence
-    reordered = [name for name, outcome in again.items() if outcome.order_changed]
     changed = [
         f"{counted(len(outcome.changed_pairs), 'pair')} for {name}"
         for name, outcome in again.items()
         if outcome.changed_pairs
     ]
-    if not reordered and not changed:
+    if not changed and not any(outcome.order_changed for outcome in again.values()):
         return f"{sentence} Without them, the ranking and its significant differences stay the same."
-    order = f"changes for {listed(reordered)}" if reordered else "stays the same"
-    verdicts = f"the test's verdict changes on {listed(changed)}" if changed else "no test's verdict changes"
-    return f"{sentence} Without them, the order {order}, and {verdicts}."
+    if not changed:
+        noun = wording.compared(analysis.settings)
+        return f"{sentence} Without them, no verdict changes, but some closely ranked {noun}s swap places."
+    return f"{sentence} Without them, the test's verdict changes on {listed(changed)}."
 
 
 def _finding(analysis: Analysis, result: QuestionResult) -> Finding:
@@ -116,7 +121,7 @@ def _finding(analysis: Analysis, result: QuestionResult) -> Finding:
     if result.method and 4 * len(result.raters_without_z) >= result.raters:
         cautions.append(
             f"The test leaves out {len(result.raters_without_z):,} of {counted(result.raters, 'rater')}, "
-            "whose answers to this question never vary."
+            "who gave this question one answer or always the same."
         )
     return Finding(result.name, headline, tuple(details), tuple(filter(None, cautions)))
 
@@ -128,7 +133,8 @@ def _description(result: QuestionResult, settings: Settings) -> list[str]:
         most = max(option.overall.value for option in result.options)
         top = [f"“{option.option}”" for option in result.options if option.overall.value == most]
         subject = "answer is" if len(top) == 1 else "answers are"
-        return [f"The most frequent {subject} {listed(top)}, in {percent(most)} of {size}.", *_spread(result)]
+        headline = f"The most frequent {subject} {listed(top)}, in {percent(most)} of {size}."
+        return [headline, *_spread(result), *_share_verdict(result, noun)]
     mean = number(result.mean) + _within(result.mean_interval, settings)
     if result.mean is None:
         sentences = [f"{size}."]
@@ -146,13 +152,28 @@ def _description(result: QuestionResult, settings: Settings) -> list[str]:
 
 
 def _spread(result: QuestionResult) -> list[str]:
-    """How far the most frequent answer's share differs between systems, which is not tested."""
+    """How far the most frequent answer's share differs between systems."""
     option = max(result.options, key=lambda option: option.overall.value)
     shares = sorted(option.systems, key=lambda share: share.value)
     if not shares or shares[0].value == shares[-1].value:
         return []
     low, high = (f"{percent(share.value)} for {share.system}" for share in (shares[0], shares[-1]))
     return [f"The share of “{option.option}” runs from {low} to {high}."]
+
+
+def _share_verdict(result: QuestionResult, noun: str) -> list[str]:
+    if not result.share_test:
+        return []
+    tested = share_differences(result)
+    if not tested:
+        return [f"Too few raters judged several {noun}s to test whether the shares differ."]
+    differing = [(option, pair) for option, pair in tested if pair.significant]
+    if not differing:
+        return [f"No answer's share differs significantly between {noun}s."]
+    option, pair = differing[0]
+    sentences = [f"“{option}” is chosen significantly more often for {pair.a} than for {pair.b}."]
+    total = f"In all, {len(differing):,} of the {len(tested):,} differences in shares are significant."
+    return sentences + [total] * (len(differing) > 1)
 
 
 def _ranking(result: QuestionResult, scored: list[str], settings: Settings) -> list[str]:

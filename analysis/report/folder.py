@@ -6,7 +6,6 @@ from pathlib import Path
 
 from analysis.report import latex, wording
 from analysis.report.contents import MOST_ROWS, Contents, gather
-from analysis.report.figures import Figure
 from analysis.report.findings import conclusion
 from analysis.report.methods import methods_paragraph
 from analysis.report.page import render_page
@@ -21,7 +20,7 @@ _MANIFEST = ".evalsite-files"
 
 def write_report(
     analysis: Analysis,
-    folder: Path,
+    folder: Path | str,
     *,
     title: str | None = None,
     notice: str | None = None,
@@ -81,13 +80,18 @@ def _write_for_papers(files: _Files, contents: Contents) -> None:
     body = [rf"\textbf{{{latex.escape(contents.notice)}}}\par"] if contents.notice else []
     body += [rf"{latex.escape(sentence)}\par" for sentence in conclusion(contents.analysis)]
     body += [r"\subsection*{Methods}", r"\input{methods}"]
+    floats = _write_figures(files, contents)
     for section in contents.sections:
         name = section.result.name
         body += [r"\clearpage", rf"\subsection*{{{latex.escape(wording.heading(name))}}}"]
-        body += _write_tables(files, section.tables.values(), f"{section.slug}-", f" for {name}")
-        body += _write_figures(files, section.figures.values(), f"{section.slug}-", f" for {name}")
+        tables = _write_tables(files, section.tables.values(), f"{section.slug}-", f" for {name}")
+        body += [*tables[:1], *floats[section.slug], *tables[1:]]  # The pairs' tables can run for pages.
     body += [r"\clearpage", *_write_tables(files, contents.tables.values(), "", "")]
     files.write("report.tex", latex.document(contents.title, body))
+    if (items := contents.analysis.items) is not None and len(items):
+        items = items.round(6).reset_index().astype(object)
+        rows = items.where(items.notna(), None).itertuples(index=False, name=None)
+        write_table(files.path("tables/items.csv"), list(items.columns), rows)
 
 
 def _write_tables(files: _Files, tables: Iterable[Table], prefix: str, subject: str) -> list[str]:
@@ -102,16 +106,21 @@ def _write_tables(files: _Files, tables: Iterable[Table], prefix: str, subject: 
     return inputs
 
 
-def _write_figures(files: _Files, figures: Iterable[Figure], prefix: str, subject: str) -> list[str]:
-    floats = []
-    for figure in figures:
-        from analysis.report.pdf import write_pdf  # matplotlib takes half a second to import.
+def _write_figures(files: _Files, contents: Contents) -> dict[str, list[str]]:
+    """Return the LaTeX that shows each section's figures."""
+    floats: dict[str, list[str]] = {section.slug: [] for section in contents.sections}
+    if not any(section.figures for section in contents.sections):
+        return floats
+    from analysis.report.pdf import latin_font, write_pdf  # matplotlib takes half a second to import.
 
-        name = f"figures/{prefix}{figure.name}"
-        drawing = figure.draw(_FIGURE_WIDTH)
-        caption = f"{figure.title}{subject}. {figure.caption}"
-        files.write(f"{name}.svg", drawing.svg(caption))
-        with replacing(files.path(f"{name}.pdf")) as draft:
-            write_pdf(drawing, draft)
-        floats.append(latex.figure_source(f"{name}.pdf", caption))
+    with latin_font() as latin:
+        for section in contents.sections:
+            for figure in section.figures.values():
+                name = f"figures/{section.slug}-{figure.name}"
+                drawing = figure.draw(_FIGURE_WIDTH)
+                caption = f"{figure.title} for {section.result.name}. {figure.caption}"
+                files.write(f"{name}.svg", drawing.svg(caption))
+                with replacing(files.path(f"{name}.pdf")) as draft:
+                    write_pdf(drawing, draft, latin)
+                floats[section.slug].append(latex.figure_source(f"{name}.pdf", caption))
     return floats

@@ -27,7 +27,8 @@ def methods_paragraph(analysis: Analysis) -> str:
     sentences += _grouped({result.name: _left_out(analysis, result) for result in results})
     if lower := [result.name for result in results if result.lower_is_better]:
         sentences.append(f"Lower answers are better for {listed(lower, 99)}, so their scores were reversed.")
-    sentences += _grouped({result.name: result.method.description for result in results if result.method})
+    methods = {result.name: result.method or result.share_test for result in results}
+    sentences += _grouped({name: method.description for name, method in methods.items() if method})
     if any(system.z is not None for result in results for system in result.systems):
         sentences.append(
             f"A {noun}'s mean and z are means over its items of the item's mean, with z-scores taken for "
@@ -43,8 +44,7 @@ def methods_paragraph(analysis: Analysis) -> str:
         sentences.append(
             f"We flagged {counted(doubtful, 'rater')} as doubtful; the flag removed no ratings{checked}."
         )
-    if estimated := list(dict.fromkeys(figure for result in results for figure in result.estimated)):
-        sentences.append(f"These are seeded estimates: {'; '.join(each.rstrip('.') for each in estimated)}.")
+    sentences += dict.fromkeys(figure for result in results for figure in result.estimated)
     sentences.append(f"The analysis was made with Evalsite {analysis.version} (seed {settings.seed}).")
     return wording.printable(" ".join(sentences))
 

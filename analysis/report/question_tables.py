@@ -1,6 +1,8 @@
 """The tables about one question."""
 
+import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from analysis.ratings import LEFT_OUT_REASONS, Kind
 from analysis.report import wording
@@ -26,6 +28,7 @@ from analysis.results import (
     OptionResult,
     QuestionResult,
     Share,
+    ShareDifference,
     SystemLosses,
     SystemResult,
 )
@@ -33,6 +36,8 @@ from analysis.settings import Settings
 
 ALL_ITEMS = "All items"
 _MEAN_TITLES = {Kind.SPANS: "Errors per item", Kind.PREFERENCE: "Share won", Kind.RANK: "Mean place"}
+_EXTREMES = 5
+_LONGEST_TEXT = 200
 _COMPARATIVE = (Kind.PREFERENCE, Kind.RANK, Kind.BEST_WORST)
 
 
@@ -170,6 +175,30 @@ def options_table(result: QuestionResult, settings: Settings) -> Table:
     return tabulate("options", title, "α is the raters' agreement on that one alone.", shares, columns)
 
 
+def share_differences(result: QuestionResult) -> list[tuple[str, ShareDifference]]:
+    """Each option's tested pairs, the clearest difference first."""
+    pairs = [(one.option, pair) for one in result.options for pair in one.differences if pair.p is not None]
+    return sorted(pairs, key=lambda row: round(math.log(row[1].p or 1e-300), 6))
+
+
+def share_differences_table(result: QuestionResult, settings: Settings) -> Table:
+    columns: list[Column[tuple[str, ShareDifference]]] = [
+        Column("option", "Answer", TEXT, lambda row: row[0]),
+        Column("a", "A", TEXT, lambda row: row[1].a),
+        Column("b", "B", TEXT, lambda row: row[1].b),
+        Column("difference", "Difference", FINE_NUMBER, lambda row: row[1].difference),
+        Column("interval", f"{wording.level(settings)} interval", INTERVAL, lambda row: row[1].interval),
+        Column("p", "p", P_VALUE, lambda row: row[1].p),
+        Column("p_adjusted", "Adjusted p", P_VALUE, lambda row: row[1].p_adjusted),
+        Column("significant", "Significant", YES_NO, lambda row: row[1].significant),
+    ]
+    note = (
+        "A's share of that answer minus B's, among the same raters; the clearest first. The adjusted p "
+        "allows for all answers and pairs, and decides if it is significant."
+    )
+    return tabulate("share-differences", "Differences in shares", note, share_differences(result), columns)
+
+
 def metrics_table(result: QuestionResult, settings: Settings) -> Table:
     rows = [
         (metric.metric, level, found)
@@ -231,15 +260,43 @@ def without_doubtful_table(analysis: Analysis, name: str) -> Table:
     )
 
 
+def extremes_table(analysis: Analysis, name: str) -> Table:
+    """Without systems, the items themselves are what the reader wants to see."""
+    result, items, mean = analysis.questions[name], analysis.items, f"{name}_mean"
+    rows: list[tuple[Any, ...]] = []
+    note = "By their mean answer."
+    if items is not None and mean in items.columns and not result.systems:
+        items = items[items[mean].notna()].sort_values(mean, ascending=False, kind="stable")
+        if len(items) > 2 * _EXTREMES:
+            note = (
+                f"The {_EXTREMES} highest and lowest means of {len(items):,}; tables/items.csv has them all."
+            )
+            items = items.iloc[[*range(_EXTREMES), *range(-_EXTREMES, 0)]]
+        texts = [
+            text if isinstance(text, str) else item for item, text in items.get("text", items[mean]).items()
+        ]
+        rows = list(zip(texts, items[mean].tolist(), items[f"{name}_ratings"].tolist(), strict=True))
+    columns: list[Column[tuple[Any, ...]]] = [
+        Column(
+            "item", "Item", TEXT, lambda row: row[0][:_LONGEST_TEXT] + "…" * (len(row[0]) > _LONGEST_TEXT)
+        ),
+        Column("mean", _MEAN_TITLES.get(result.kind, "Mean"), NUMBER, lambda row: row[1]),
+        Column("ratings", "Ratings", COUNT, lambda row: int(row[2])),
+    ]
+    return tabulate("extremes", "Highest and lowest items", note, rows, columns)
+
+
 def question_tables(analysis: Analysis, name: str) -> dict[str, Table]:
     """Every table about the question that has any rows, by its name."""
     result, settings = analysis.questions[name], analysis.settings
     tables = (
         systems_table(result, settings),
         options_table(result, settings),
+        share_differences_table(result, settings),
         comparisons_table(result.comparisons, settings),
         pair_counts_table(result, result.comparisons),
         distribution_table(result, settings),
+        extremes_table(analysis, name),
         metrics_table(result, settings),
         losses_table(analysis, name),
         without_doubtful_table(analysis, name),

@@ -59,5 +59,6 @@ def compared(settings: Settings) -> str:
 
 
 def heading(name: str) -> str:
-    """Start with a capital, unless the user chose the capitals."""
-    return name.capitalize() if name.islower() and name[0].isascii() else name
+    """Write a column's name as a heading, unless the user chose the capitals."""
+    plain = name.islower() and name[0].isascii() and name[0].isalpha()
+    return name.replace("_", " ").capitalize() if plain else name

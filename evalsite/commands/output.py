@@ -4,7 +4,10 @@ import argparse
 import json
 from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 from typing import Any
+
+_READABLE = 200_000
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +34,10 @@ def _as_text(value: object) -> str:
 
 
 def print_json(result: Mapping[str, object]) -> None:
-    print(json.dumps(result, ensure_ascii=False, allow_nan=False, indent=2, default=_as_text))
+    encode = partial(json.dumps, result, ensure_ascii=False, allow_nan=False, default=_as_text)
+    text = encode()
+    # Indenting is several times slower, and only helps what a person could read.
+    print(encode(indent=2) if len(text) <= _READABLE else text)
 
 
 def report(args: argparse.Namespace, result: Mapping[str, object], text: str) -> None:

@@ -132,6 +132,37 @@ def test_labels_get_shares_per_system_with_wilson_intervals():
     assert (result.bins, result.systems[0].counts, result.comparisons) == (("no", "yes"), (50, 150), ())
 
 
+def test_a_difference_in_shares_is_tested_like_two_proportions_when_answers_are_independent():
+    table = answers(A=["yes"] * 120 + ["no"] * 80, B=["yes"] * 150 + ["no"] * 50)
+
+    yes, no = result_of(table.assign(source=table["item"]), Kind.LABEL).options
+
+    (pair,) = yes.differences
+    assert (pair.a, pair.b, pair.difference, pair.significant) == ("B", "A", close(0.15), True)
+    assert pair.p == pytest.approx(stats.chi2_contingency([[120, 80], [150, 50]], False).pvalue, rel=0.25)
+    assert (pair.p_adjusted, no.differences) == (pair.p, ())
+
+
+def test_a_raters_liking_for_a_label_is_not_a_difference_between_systems():
+    fond = answers(A=["yes"] * 90, B=["yes"] * 10).assign(rater="fond")
+    averse = answers(A=["no"] * 10, B=["no"] * 90).assign(rater="averse")
+
+    option = result_of(pd.concat([fond, averse], ignore_index=True), Kind.LABEL).options[0]
+
+    assert abs(option.systems[0].value - option.systems[1].value) > 0.8
+    assert (option.differences[0].difference, option.differences[0].significant) == (close(0), False)
+
+
+def test_shares_are_corrected_for_options_and_not_compared_without_a_common_rater():
+    table = answers(A=["x"] * 30 + ["y", "z"] * 10, B=["x"] * 20 + ["y", "z"] * 15)
+
+    (linked,) = result_of(table, Kind.LABEL).options[0].differences
+    (apart,) = result_of(table.assign(rater=table["system"]), Kind.LABEL).options[0].differences
+
+    assert linked.p_adjusted == close(3 * linked.p)
+    assert (apart.difference, apart.p, apart.significant) == (None, None, False)
+
+
 def test_multiple_choices_agree_in_any_order_and_per_option():
     one = answers(A=[["a", "b"], ["a"], [], ["c"]])
     other = answers(A=[["b", "a"], ["a"], [], []]).assign(rater="other")

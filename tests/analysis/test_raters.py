@@ -148,6 +148,8 @@ def test_doubtful_raters_stay_in_and_the_ranking_is_shown_without_them():
     assert [s.system for s in without.systems] == ["A", "B"]
     assert (without.raters, without.ratings, without.order_changed) == (1, 80, True)
     assert without.changed_pairs == (("B", "A"),)
+    trusted = table[table["rater"] != "r00"].groupby("item")["score"].mean()
+    assert analysis.items["q_mean_without_doubtful"].to_dict() == close(trusted.to_dict())
 
 
 def test_losses_are_counted_per_system_and_reason():

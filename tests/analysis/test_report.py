@@ -302,3 +302,39 @@ def test_the_methods_paragraph_owns_up_to_raters_without_z():
     flat = (pd.read_csv(file).groupby("_worker_id")["naturalness"].nunique() == 1).sum()
     paragraph = methods_paragraph(analyze(read_ratings(file, score="naturalness")))
     assert f"left out {flat} of 16 raters, whose answers did not vary" in paragraph
+
+
+def test_the_report_gives_each_items_scores_and_without_systems_shows_the_extremes(tmp_path):
+    table = pd.DataFrame(
+        {
+            "rater": list("abcabc"),
+            "item": list("xxxyyy"),
+            "text": ["=good one"] * 3 + ["bad one"] * 3,
+            "fluency": [5, 4, None, 1, 2, 3],
+            "tone": ["warm", "cold", "warm", "cold", "cold", "cold"],
+        }
+    )
+    analysis = analyze(ratings_from_table(table, score=["fluency", "tone"], labels="tone"))
+
+    page = html.parse(write_report(analysis, tmp_path)).getroot()
+
+    assert page.xpath("//section[@id='q-fluency']//tbody//th/text()")[:2] == ["=good one", "bad one"]
+    # By hand: a rater's two scores are 1/√2 from their mean, and c has a single one.
+    assert (tmp_path / "tables/items.csv").read_text(encoding="utf-8-sig").splitlines() == [
+        "item,text,fluency_ratings,fluency_mean,fluency_z,tone_ratings,tone_answer,tone_share",
+        "x,'=good one,2,4.5,0.707107,3,warm,0.666667",
+        "y,bad one,3,2,-0.707107,3,cold,1",
+    ]
+    assert "3 of 3 gave too few ratings to be checked" in conclusion(analysis)[-1]
+
+
+def test_the_conclusion_names_the_clearest_difference_in_shares():
+    labels = ["fine"] * 45 + ["wrong"] * 5 + ["fine"] * 20 + ["wrong"] * 30
+    table = pd.DataFrame(
+        {"rater": "a", "item": range(100), "system": ["X"] * 50 + ["Y"] * 50, "label": labels}
+    )
+
+    finding, raters, *_ = conclusion(analyze(ratings_from_table(table)))
+
+    assert "“fine” is chosen significantly more often for X than for Y." in finding
+    assert "holds for this one rater" in raters
