@@ -24,7 +24,7 @@ MOST_PROCESSES_BY_DEFAULT = 4
 def serve(
     host: str, port: int, announce: Callable[[], None], *, processes: int | None = None, worker: bool = True
 ) -> None:
-    """Serve until SIGINT or SIGTERM. `announce` is called once the port is ours."""
+    """Serve until SIGINT or SIGTERM. `announce` is called once the port is ours, and requests wait for it."""
     if processes is None:
         processes = min(os.cpu_count() or 1, MOST_PROCESSES_BY_DEFAULT)
     if not 1 <= processes <= 64:
@@ -44,9 +44,9 @@ def work(announce: Callable[[], None]) -> None:
 def _run(children: list[Child], announce: Callable[[], None], until_interrupted: Callable[[], None]) -> None:
     interrupt_on_signals()
     with suppress(KeyboardInterrupt), while_serving(), ExitStack() as running:
+        announce()
         for child in children:
             running.enter_context(child)
-        announce()
         connections.close_all()
         until_interrupted()
 
@@ -75,7 +75,9 @@ def _listen(host: str, port: int, processes: int) -> list[socket.socket]:
         return [socket.create_server((host, port), family=family, reuse_port=True) for _ in range(processes)]
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", None) or error).split(" (")[0].rstrip(".")
-        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Try another --port.") from None
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {cause}. Try another port, or 0 for any."
+        ) from None
 
 
 def _names(host: str) -> tuple[str, str]:

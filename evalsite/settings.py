@@ -2,11 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
-import dj_database_url
-
-from evalsite.environment import data_home, log_level, public_address, secret_key
+from evalsite.environment import (
+    data_home,
+    database,
+    email_port,
+    log_level,
+    public_address,
+    redis_url,
+    secret_key,
+)
 
 HOME = data_home()
 SECRET_KEY = os.environ.get("EVALSITE_SECRET_KEY") or secret_key(HOME)
@@ -68,11 +73,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20_000_000
 MOST_UPLOAD_BYTES = 1_000_000_000
 
-_database: Any
-if os.environ.get("DATABASE_URL"):
-    _database = dj_database_url.config()
-else:
-    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "evalsite.sqlite3"}
+_database = database(HOME)
 if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         # Writers queue from the start of a transaction, and a commit is on disk before it returns.
@@ -86,7 +87,7 @@ DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 QUEUE_FOLDER = HOME / "queue"
-CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"
+CELERY_BROKER_URL = redis_url() or "filesystem://localhost"
 if CELERY_BROKER_URL.startswith("filesystem:"):
     QUEUE_FOLDER.mkdir(exist_ok=True)
     CELERY_BROKER_TRANSPORT = "evalsite.file_queue:Transport"
@@ -116,7 +117,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
 ]
 EMAIL_HOST = os.environ.get("EMAIL_HOST", "")
-EMAIL_PORT = int(os.environ.get("EMAIL_PORT", "587"))
+EMAIL_PORT = email_port()
 EMAIL_HOST_USER = os.environ.get("EMAIL_USER", "")
 EMAIL_HOST_PASSWORD = os.environ.get("EMAIL_PASSWORD", "")
 EMAIL_USE_SSL = EMAIL_PORT == 465

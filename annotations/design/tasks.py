@@ -41,12 +41,12 @@ class Design:
     """Rows that an earlier file already had."""
     only_new_systems: bool = False
     dropped: Dropped = field(default_factory=list)
-    merged: list[str] = field(default_factory=list)
-    """Notes on the files that had several rows for an item."""
+    reading: list[str] = field(default_factory=list)
+    """Notes on the rows of its files that were skipped or merged."""
 
     def notes(self) -> list[str]:
         """What the researcher would want to know before anyone rates."""
-        notes = list(self.merged)
+        notes = list(self.reading)
         if self.skipped:
             notes.append(f"{self.skipped:,} rows were already in the study, and are not rated again.")
         if self.only_new_systems:
@@ -97,7 +97,18 @@ def design_study(definition: StudyDefinition, tables: Tables, score: Score | Non
     name = ", ".join(definition.items.file)
     items, dropped = _choose(definition, name, items, score)
     tasks, copies = _build(definition, name, items, controls, numbers)
-    return Design(items, controls + copies, tasks, known.skipped, dropped=dropped, merged=merging.notes)
+    files = [
+        *definition.items.file,
+        *(each.file for each in definition.controls if each.kind == "file" and each.file),
+    ]
+    reading = _skipped_rows(files, tables) + merging.notes
+    return Design(items, controls + copies, tasks, known.skipped, dropped=dropped, reading=reading)
+
+
+def _skipped_rows(files: Sequence[str], tables: Tables) -> list[str]:
+    return [
+        f"{name}: {note}" for name in dict.fromkeys(files) for note in tables(name).attrs.get("notes", ())
+    ]
 
 
 def held_back(definition: StudyDefinition, design: Design) -> Design:
@@ -146,7 +157,8 @@ def design_addition(
     items, dropped = _choose(definition, name, items, score)
     tasks, copies = _build(definition, name, items, controls, numbers)
     only_new_systems = systems.isdisjoint(item.system for item in items)
-    return Design(items, copies, tasks, known.skipped, only_new_systems, dropped, merging.notes)
+    reading = _skipped_rows([name], tables) + merging.notes
+    return Design(items, copies, tasks, known.skipped, only_new_systems, dropped, reading)
 
 
 def _choose(

@@ -1,17 +1,18 @@
 """Judge raters by the controls, and the controls by the raters."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import itemgetter
 from random import Random
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 
 from annotations.definition.study import Control, StudyDefinition
 from annotations.design.packing import grouped
-from annotations.domain.places import settle_all
+from annotations.domain.places import settle
+from annotations.domain.rows import RATERS, TASKS
 from annotations.domain.standing import recount
-from annotations.models import Assignment, Decision, Item, Rater, Rating, Study
+from annotations.models import Assignment, Decision, Item, Rating, Study
 
 RATERS_TO_SUSPEND = 3
 # Raters who each slip now and then must not be able to suspend a sound control by coincidence.
@@ -109,7 +110,7 @@ def set_suspended(study: Study, item: Item, suspended: bool, reason: str, author
     study.changes += 1
     action = "suspend" if suspended else "reinstate"
     Decision.objects.create(study=study, item=item, action=action, reason=reason, author_id=author_id)
-    _judge_again(study, Assignment.objects.filter(ratings__item=item, ratings__passed=False))
+    _judge_again(study, list(Assignment.objects.filter(ratings__item=item, ratings__passed=False)))
 
 
 def without_suspended(study: Study, panels: list[list[int]], random: Random) -> list[list[int]]:
@@ -159,10 +160,11 @@ def change_expectation(study: Study, old: Control, new: Control) -> None:
             assignment.ratings.filter(passed=False).values_list("item__number", flat=True)
         )
         assignment.save(update_fields=["failed_controls"])
-    _judge_again(study, Assignment.objects.filter(pk__in=ratings.values("assignment")))
+    _judge_again(study, changed)
 
 
-def _judge_again(study: Study, assignments: QuerySet[Assignment]) -> None:
-    for rater in Rater.objects.filter(pk__in=assignments.values("rater")):
-        recount(study, rater)
-    settle_all(study, assignments)
+def _judge_again(study: Study, assignments: Collection[Assignment]) -> None:
+    for rater in sorted({each.rater_id for each in assignments}):
+        recount(study, RATERS.get(rater))
+    for task in sorted({each.task_id for each in assignments}):
+        settle(study, TASKS.get(task))

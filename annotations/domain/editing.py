@@ -14,12 +14,15 @@ from annotations.domain import jobs
 from annotations.domain.controls import change_expectation
 from annotations.domain.ledger import withdraw_listing
 from annotations.domain.locking import locked
+from annotations.domain.marketplace import make_sync_due
 from annotations.domain.places import settle_all
 from annotations.domain.scoring.allowed import named_by_operator
 from annotations.domain.scoring.filling import follow_edit
 from annotations.domain.storing import record_revision
 from annotations.domain.studies import slug_taken
 from annotations.models import Assignment, Study
+
+TASKS_IN_A_TURN = 5000
 
 
 def edit_study(
@@ -84,6 +87,24 @@ def apply_edit(study: Study, new: StudyDefinition, author_id: int | None) -> Non
         if before.expect != after.expect:
             change_expectation(study, before, after)
     if more := new.task.ratings - old.task.ratings:
-        study.place_count += more * study.tasks.update(wanted=F("wanted") + more)
-        study.tasks.filter(flagged=False).update(free=F("free") + more)
-        settle_all(study, study.assignments.filter(status=Assignment.Status.SURPLUS))
+        study.place_count += more * study.task_count
+        _offer_more(study, 1)
+        if study.task_count > TASKS_IN_A_TURN:
+            jobs.enqueue(study, "more_ratings", author_id, ratings=new.task.ratings)
+
+
+def offer_more_ratings(study: Study) -> None:
+    """Bring every task up to `task.ratings`, without keeping raters waiting. A repeat changes nothing."""
+    for first in range(1, study.task_count + 1, TASKS_IN_A_TURN):
+        with locked(study):
+            _offer_more(study, first)
+    make_sync_due(study)
+
+
+def _offer_more(study: Study, first: int) -> None:
+    wanted = study.definition.task.ratings
+    tasks = study.tasks.filter(number__range=(first, first + TASKS_IN_A_TURN - 1))
+    behind = tasks.filter(wanted__lt=wanted)
+    behind.filter(flagged=False).update(free=F("free") + wanted - F("wanted"))
+    behind.update(wanted=wanted)
+    settle_all(study, Assignment.objects.filter(task__in=tasks, status=Assignment.Status.SURPLUS))

@@ -171,6 +171,3 @@ def recover() -> None:
     for job_id in list(waiting.values_list("pk", flat=True)):
         waiting.filter(pk=job_id).update(seen_at=now)
         _send(job_id)
-
-
-_sender = broker._sender  # TEMPORARY

@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from annotations.domain import ledger
 from annotations.domain.marketplace import market_of
 from annotations.domain.money import amount, cents
 from annotations.domain.rows import Rows
+from annotations.domain.studies import definition_at
 from annotations.domain.submissions import is_erased
-from annotations.models import Entry, Study, Submission, rater_name
+from annotations.models import Assignment, Entry, Rater, Study, Submission, rater_name
 
 Status = Submission.Status
 
@@ -90,24 +92,29 @@ def write_payment_sheet(study: Study, path: Path) -> int:
     return write_table(path, _SHEET, _payment_rows(study))
 
 
+def promised_rewards(study: Study, raters: QuerySet[Rater]) -> Counter[int]:
+    """By rater, for the tasks handed in. A raise covers earlier work too, but a cut does not."""
+    rewards: Counter[int] = Counter()
+    done = Assignment.objects.filter(rater__in=raters, submitted_at__isnull=False)
+    reward_at = cache(
+        lambda wording: max(definition_at(study, wording).pay.reward, study.definition.pay.reward)
+    )
+    for rater, wording, tasks in done.values_list("rater", "wording").annotate(Count("pk")):
+        rewards[rater] += tasks * cents(reward_at(wording))
+    return rewards
+
+
 def _payment_rows(study: Study) -> Iterator[list[object]]:
     pay = study.definition.pay
 
     def money_cells(reward: int, bonus: int) -> list[object]:
         return [reward / 100, bonus / 100, (reward + bonus) / 100, pay.currency]
 
-    invited = study.raters.exclude(invited_as="").values_list("number", "invited_as")
-    for number, name, tasks, valid in invited.annotate(**_COUNTS).filter(tasks__gt=0).order_by("number"):
-        yield [
-            rater_name(number),
-            name,
-            None,
-            "to pay",
-            tasks,
-            valid,
-            None,
-            *money_cells(tasks * cents(pay.reward), 0),
-        ]
+    invited = study.raters.exclude(invited_as="")
+    rewards = promised_rewards(study, invited)
+    counted = invited.values_list("pk", "number", "invited_as").annotate(**_COUNTS)
+    for pk, number, name, tasks, valid in counted.filter(tasks__gt=0).order_by("number"):
+        yield [rater_name(number), name, None, "to pay", tasks, valid, None, *money_cells(rewards[pk], 0)]
     if not study.market:
         return
     market = market_of(study)

@@ -38,7 +38,8 @@ Evidence = dict[str, dict[str, Any]]
 
 def studies_needing_results() -> QuerySet[Study]:
     stale = Q(results__changes__lt=F("changes"), results__next_at__lte=timezone.now())
-    return Study.objects.filter(submitted_count__gt=0).filter(Q(results=None) | stale)
+    due = Study.objects.filter(submitted_count__gt=0).filter(Q(results=None) | stale)
+    return due.order_by(F("results__next_at").asc(nulls_first=True))
 
 
 def refresh_results(study: Study) -> None:

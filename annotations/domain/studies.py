@@ -1,10 +1,9 @@
 """Finding a study, and the steps between its states. `opening` and `editing` do the long ones."""
 
 from pathlib import Path
-from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.db.models import QuerySet
 
 from annotations.definition.errors import DefinitionError, Problem
@@ -28,7 +27,15 @@ def get_study(slug: str) -> Study:
     if study := all_studies().filter(slug=slug).first():
         return study
     known = ", ".join(all_studies().order_by("-pk").values_list("slug", flat=True)[:20])
-    raise NotFound(f"There is no study named {slug}." + (f" There are: {known}." if known else ""))
+    raise NotFound(
+        f"There is no study named {slug}." + (f" There are: {known}." if known else f" {no_studies_here()}")
+    )
+
+
+def no_studies_here() -> str:
+    """The usual cause is that the server was started with other settings."""
+    database = connection.settings_dict["NAME"]
+    return f"There are no studies yet in {database}. EVALSITE_HOME or DATABASE_URL chooses another."
 
 
 def definition_at(study: Study, wording: int) -> StudyDefinition:
@@ -89,11 +96,3 @@ def delete_draft(study: Study) -> None:
     with locked(study):
         require_unopened()
         Study.objects.filter(pk=study.pk).delete()
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY
-    if name in ("edit_study", "edit_from_file", "apply_edit"):
-        return getattr(__import__("annotations.domain.editing", fromlist=["x"]), name)
-    if name in ("create_from_file", "open_study", "add_items"):
-        return getattr(__import__("annotations.domain.opening", fromlist=["x"]), name)
-    raise AttributeError(name)

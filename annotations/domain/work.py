@@ -1,7 +1,7 @@
 """The kinds of job: how each is asked for, what it does, and the periodic work that keeps them going."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -18,6 +18,7 @@ from annotations.domain.attempts import remove_old_attempts
 from annotations.domain.broker import MAIN_QUEUE, SCORING_QUEUE
 from annotations.domain.campaigns import studies_to_sync, sync
 from annotations.domain.drafts import attach_file
+from annotations.domain.editing import offer_more_ratings
 from annotations.domain.errors import NotFound
 from annotations.domain.export import export_ratings
 from annotations.domain.files import keep_content, remove_unused_files
@@ -27,7 +28,7 @@ from annotations.domain.marketplace import make_sync_due
 from annotations.domain.opening import add_items, open_study, remove_abandoned_imports
 from annotations.domain.privacy.bundle import write_publishable
 from annotations.domain.privacy.erasing import erase_rater, finish_erasures
-from annotations.domain.results import refresh_results, studies_needing_results
+from annotations.domain.results import RATINGS_TO_YIELD, refresh_results, studies_needing_results
 from annotations.domain.rounds.looks import look, studies_due_a_look
 from annotations.domain.scoring.allowed import locate_models
 from annotations.domain.scoring.computing import remove_old_scores
@@ -37,7 +38,8 @@ from annotations.models import Job, Rater, Study
 
 PUBLISHABLE = "zip"
 EXPORT_FORMATS = ("csv", "xlsx", "jsonl", PUBLISHABLE)
-PERIODIC = ("results", "round", "sync", "erase")
+UPKEEP = ("results", "round", "sync", "erase", "more_ratings")
+"""Jobs that nobody follows, and that leave no record when they go well."""
 FINISHED_JOBS_STAY = timedelta(days=7)
 FAILED_ANALYSIS_WAITS = timedelta(minutes=10)
 
@@ -95,7 +97,7 @@ def request_sync(study: Study) -> None:
 
 def requested_jobs(study: Study) -> QuerySet[Job]:
     """Those that a person asked for, newest first."""
-    return study.jobs.exclude(kind__in=PERIODIC).order_by("-pk")
+    return study.jobs.exclude(kind__in=UPKEEP).order_by("-pk")
 
 
 def exported_file(job: Job) -> tuple[Path, str]:
@@ -147,24 +149,12 @@ def _export(job: Job, progress: Progress) -> dict[str, Any]:
     return {"file": path.name, "rows": rows}
 
 
-def _erase(job: Job, progress: Progress) -> dict[str, Any]:
-    finish_erasures(wait=True)
-    return {}
+def _upkeep(step: Callable[[Study], object]) -> jobs.Handler:
+    def handle(job: Job, progress: Progress) -> dict[str, Any]:
+        step(job.study)
+        return {}
 
-
-def _results(job: Job, progress: Progress) -> dict[str, Any]:
-    refresh_results(job.study)
-    return {}
-
-
-def _round(job: Job, progress: Progress) -> dict[str, Any]:
-    look(job.study)
-    return {}
-
-
-def _sync(job: Job, progress: Progress) -> dict[str, Any]:
-    sync(job.study)
-    return {}
+    return handle
 
 
 HANDLERS: dict[str, jobs.Handler] = {
@@ -173,16 +163,17 @@ HANDLERS: dict[str, jobs.Handler] = {
     "add_items": _add_items,
     "score": _score,
     "export": _export,
-    "results": _results,
-    "round": _round,
-    "sync": _sync,
-    "erase": _erase,
+    "results": _upkeep(refresh_results),
+    "round": _upkeep(look),
+    "sync": _upkeep(sync),
+    "erase": _upkeep(lambda study: finish_erasures(wait=True)),
+    "more_ratings": _upkeep(offer_more_ratings),
 }
 
 
 def run_job(job_id: int) -> None:
     jobs.run(job_id, HANDLERS, MAIN_QUEUE)
-    Job.objects.filter(pk=job_id, kind__in=PERIODIC, state=Job.State.DONE).delete()
+    Job.objects.filter(pk=job_id, kind__in=UPKEEP, state=Job.State.DONE).delete()
 
 
 def run_scoring_job(job_id: int) -> None:
@@ -199,8 +190,15 @@ def tick() -> None:
         jobs.enqueue(study, "sync")
     recently = timezone.now() - FAILED_ANALYSIS_WAITS
     crashed = Job.objects.filter(kind="results", attempts__gte=jobs.MOST_ATTEMPTS, seen_at__gt=recently)
+    # Long analyses go one at a time, so that the worker's other process stays free to pay raters.
+    long = Job.objects.filter(
+        kind="results",
+        state__in=[Job.State.QUEUED, Job.State.RUNNING],
+        study__rating_count__gte=RATINGS_TO_YIELD,
+    )
     for study in studies_needing_results().exclude(pk__in=crashed.values("study")):
-        jobs.enqueue(study, "results")
+        if study.rating_count < RATINGS_TO_YIELD or not long.exists():
+            jobs.enqueue(study, "results")
 
 
 def tidy() -> None:

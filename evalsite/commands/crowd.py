@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from analysis.errors import InputError
-from evalsite.bootstrap import start_django
+from evalsite.bootstrap import with_database
 from evalsite.commands.output import add_action, report
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sheet.add_argument("--out", type=Path, required=True, metavar="FILE")
 
 
+@with_database
 def run(args: argparse.Namespace) -> None:
-    start_django()
     from annotations.domain.studies import get_study
 
     args.study = get_study(args.slug)
@@ -132,9 +132,12 @@ def _resolve(args: argparse.Namespace) -> None:
 
 
 def _submissions(args: argparse.Namespace) -> None:
+    from annotations import models
     from annotations.api.shapes import Submission
     from annotations.domain.browse import submissions_of
 
+    if args.status not in (statuses := ["", *models.Submission.Status.values]):
+        raise InputError(f"--status must be one of: {', '.join(statuses[1:])}.")
     rows = Submission(submissions_of(args.study, args.status).order_by("pk"), many=True).data
     _list(args, "submissions", rows, ("id", "rater", "status", "earned"))
 

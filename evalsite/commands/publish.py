@@ -4,8 +4,8 @@ import argparse
 import sys
 from dataclasses import asdict
 
-from analysis.errors import InputError
-from evalsite.bootstrap import start_django
+from evalsite.bootstrap import with_database
+from evalsite.commands.asking import require_yes
 from evalsite.commands.output import add_json_option, report
 
 
@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json_option(parser)
 
 
+@with_database
 def run(args: argparse.Namespace) -> None:
-    start_django()
     from annotations.api import shapes
     from annotations.domain.campaigns import accept_offer, make_offer
     from annotations.domain.marketplace import markets
@@ -35,9 +35,7 @@ def run(args: argparse.Namespace) -> None:
     offer = make_offer(study, args.to, production=args.production)
     print("\n".join(f"  {label:16}{text}" for label, text in offer.lines()), file=out, flush=True)
     if not args.yes:
-        print(f"Publish {study.slug} to {offer.destination}? Type yes: ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise InputError("Nothing was published. Answer yes, or pass --yes.")
+        require_yes(f"Publish {study.slug} to {offer.destination}?", "Nothing was published.")
     accept_offer(study, offer, offer.acceptance, None)
     status = sync_or_fail(study)
     running = "Keep `evalsite serve` running: it collects the work, pays for it and buys replacements."

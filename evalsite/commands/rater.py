@@ -1,12 +1,11 @@
 """`evalsite rater`: export or erase all that is stored about one rater."""
 
 import argparse
-import sys
 from functools import partial
 from pathlib import Path
 
-from analysis.errors import InputError
-from evalsite.bootstrap import start_django
+from evalsite.bootstrap import with_database
+from evalsite.commands.asking import require_yes
 from evalsite.commands.output import add_action, report
 
 
@@ -21,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     erase.add_argument("--yes", action="store_true", help="do not ask")
 
 
+@with_database
 def run(args: argparse.Namespace) -> None:
-    start_django()
     from annotations.domain.privacy.personal_data import rater_known_as
     from annotations.domain.studies import get_study
 
@@ -47,10 +46,9 @@ def _erase(args: argparse.Namespace) -> None:
 
     study, rater = args.study, args.rater
     if not args.yes:
-        question = f"Erase {rater.name} for good, with {rater.submitted:,} finished tasks? [y/N] "
-        print(question, end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise InputError("Nothing was erased. Answer yes, or pass --yes.")
+        require_yes(
+            f"Erase {rater.name} for good, with {rater.submitted:,} finished tasks?", "Nothing was erased."
+        )
     erase_rater(study, rater, paid=args.paid)
     finish_erasures(wait=True)
     rater.refresh_from_db()

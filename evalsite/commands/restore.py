@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from evalsite.bootstrap import start_django
+from evalsite.bootstrap import with_database
 from evalsite.commands.output import add_json_option, report
 
 
@@ -13,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json_option(parser)
 
 
+@with_database
 def run(args: argparse.Namespace) -> None:
-    start_django()
     from annotations.domain.backups.restoring import restore_backup
     from evalsite.in_use import while_not_serving
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from evalsite.bootstrap import start_django
+from evalsite.bootstrap import with_database
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,10 @@ def add_address(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@with_database
 def run(args: argparse.Namespace) -> None:
-    start_django()
+    from django.conf import settings
+
     from annotations.domain.accounts import first_user
     from annotations.domain.addresses import sign_in_link, site_address
     from evalsite.server import serve
@@ -29,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
     def announce() -> None:
         user = first_user()
         print(f"Evalsite is at {site_address()}/ (Ctrl-C stops it)")
+        print(f"Its data is in {settings.HOME} (EVALSITE_HOME)")
         print(f"Sign in as {user.username}, once: {sign_in_link(user)}", flush=True)
 
     serve(args.host, args.port, announce, processes=args.processes, worker=not args.no_worker)

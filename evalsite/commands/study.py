@@ -1,15 +1,13 @@
 """`evalsite study`: create, inspect, steer and export studies."""
 
 import argparse
-import gc
 import sys
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annotations.domain.garbage import without_collection
-from evalsite.bootstrap import start_django
+from evalsite.bootstrap import with_database
 from evalsite.commands.output import add_action, report
 
 if TYPE_CHECKING:
@@ -48,10 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action("close", "end a study with the ratings that it has", _set_mode)
 
 
+@with_database
 def run(args: argparse.Namespace) -> None:
-    with without_collection():
-        start_django()
-        gc.freeze()  # The modules stay to the end, so no later collection need look at them.
     if "slug" in args:
         from annotations.domain.studies import get_study
 
@@ -69,16 +65,18 @@ def _create(args: argparse.Namespace) -> None:
     from annotations.domain.opening import create_from_file
 
     study, notes = create_from_file(args.file, get_user(args.owner) if args.owner else None, _show_scoring)
+    owner = study.memberships.get().user.username
     notes += _scoring_advice(study)
     link = rater_link(study) if study.definition.access == "link" else None
     next_step = f"With `evalsite serve` running, raters go to {link}"
     lines = [
-        f"Opened {study.slug}: {study.item_count:,} items in {study.task_count:,} tasks.",
+        f"Opened {study.slug}: {study.item_count:,} items in {study.task_count:,} tasks. Its owner is "
+        f"{owner}.",
         *(f"Note: {note}" for note in notes),
         next_step if link else f"Invite raters with `evalsite study invite {study.slug} NAME…`.",
     ]
     result = {"slug": study.slug, "items": study.item_count, "tasks": study.task_count}
-    report(args, result | {"link": link, "notes": notes}, "\n".join(lines))
+    report(args, result | {"owner": owner, "link": link, "notes": notes}, "\n".join(lines))
 
 
 def _scoring_advice(study: "Study") -> list[str]:
@@ -97,13 +95,13 @@ def _scoring_advice(study: "Study") -> list[str]:
 
 
 def _list(args: argparse.Namespace) -> None:
-    from annotations.domain.studies import all_studies
+    from annotations.domain.studies import all_studies, no_studies_here
 
     studies = [
         {"slug": each.slug, "state": each.state, "title": each.title} for each in all_studies().order_by("pk")
     ]
     lines = [f"{each['slug']:30} {each['state']:9} {each['title']}" for each in studies]
-    report(args, {"studies": studies}, "\n".join(lines) or "There are no studies yet.")
+    report(args, {"studies": studies}, "\n".join(lines) or no_studies_here())
 
 
 def _status(args: argparse.Namespace) -> None:

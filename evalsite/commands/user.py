@@ -1,33 +1,48 @@
 """`evalsite user`: researcher accounts."""
 
 import argparse
+from functools import partial
+from typing import TYPE_CHECKING
 
-from evalsite.bootstrap import start_django
-from evalsite.commands.output import add_json_option, report
+from evalsite.bootstrap import with_database
+from evalsite.commands.output import add_action, report
 
-_ACTIONS = {
-    "create": "make an account, and print its API token and a sign-in link",
-    "link": "print a new one-time sign-in link",
-    "token": "replace an account's API token",
-}
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-    for name, summary in _ACTIONS.items():
-        action = actions.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        action.add_argument("name", metavar="NAME")
-        if name == "create":
-            action.add_argument("--email", default="", help="where a recovery link can be sent")
-        add_json_option(action)
+    action = partial(add_action, parser.add_subparsers(metavar="ACTION", required=True), slug=False)
+    create = action("create", "make an account, and print its token and a sign-in link", _create)
+    link = action("link", "print a new one-time sign-in link", _existing)
+    token = action("token", "replace the token that an account's programs use", _existing)
+    for each in (create, link, token):
+        each.add_argument("name", metavar="NAME")
+    create.add_argument("--email", default="", help="where a recovery link can be sent")
+    action("list", "list the accounts, oldest first", _list)
 
 
+@with_database
 def run(args: argparse.Namespace) -> None:
-    start_django()
-    from annotations.domain.accounts import create_user, get_user, new_api_token
+    args.handler(args)
+
+
+def _create(args: argparse.Namespace) -> None:
+    from annotations.domain.accounts import create_user
+
+    _give_access(args, create_user(args.name, args.email))
+
+
+def _existing(args: argparse.Namespace) -> None:
+    from annotations.domain.accounts import get_user
+
+    _give_access(args, get_user(args.name))
+
+
+def _give_access(args: argparse.Namespace, user: "User") -> None:
+    from annotations.domain.accounts import new_api_token
     from annotations.domain.addresses import sign_in_link
 
-    user = create_user(args.name, args.email) if args.action == "create" else get_user(args.name)
     result, lines = {"name": user.username}, []
     if args.action != "link":
         result["token"] = new_api_token(user)
@@ -36,3 +51,11 @@ def run(args: argparse.Namespace) -> None:
         result["link"] = sign_in_link(user)
         lines.append(f"Sign in as {user.username}, once: {result['link']}")
     report(args, result, "\n".join(lines))
+
+
+def _list(args: argparse.Namespace) -> None:
+    from django.contrib.auth.models import User
+
+    users = [{"name": each.username, "email": each.email} for each in User.objects.order_by("pk")]
+    lines = [f"{each['name']:30} {each['email']}".rstrip() for each in users]
+    report(args, {"users": users}, "\n".join(lines) or "There are no accounts yet.")

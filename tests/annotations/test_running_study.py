@@ -1,17 +1,20 @@
 """Edits, additions and rulings while ratings come in."""
 
+import json
 import zipfile
 
 import pytest
 
 from analysis.errors import InputError
 from annotations.definition.checks import patched
-from annotations.domain import review
+from annotations.domain import editing, review
 from annotations.domain.drafts import copy_study, write_bundle
 from annotations.domain.editing import edit_study
 from annotations.domain.export import ratings_frame
 from annotations.domain.files import keep_file
 from annotations.domain.opening import add_items, create_from_file, open_study
+from annotations.domain.pay_records import write_payment_sheet
+from annotations.domain.raters import invite_raters
 from annotations.domain.studies import delete_draft
 from annotations.models import Assignment, Rater, Study
 from tests.support.raters import ScriptedRater
@@ -26,6 +29,7 @@ from tests.support.studies import (
     item_rows,
     make_study,
     write_rows,
+    write_study,
 )
 
 SLIDER = EVERY_TYPE[1]
@@ -122,6 +126,48 @@ def test_more_ratings_reopen_a_study_and_use_surplus_work_first(tmp_path, later)
     assert (study.state, statuses()) == ("open", ["valid"] * 3)
     assert ScriptedRater().do_all() == 1
     assert Study.objects.get().state == "complete"
+
+
+def test_a_large_study_gets_its_further_ratings_in_turns(tmp_path, later, monkeypatch, run_jobs):
+    monkeypatch.setattr(editing, "TASKS_IN_A_TURN", 2)
+    study = make_study(tmp_path, sources=10)
+    ScriptedRater().do_all()
+
+    def places():
+        return list(study.tasks.order_by("number").values_list("wanted", "free"))
+
+    edit(study, task={"ratings": 2})
+    edit(study, task={"ratings": 4})
+    assert (study.state, study.place_count) == ("open", 20)
+    assert places() == [(4, 3)] * 2 + [(1, 0)] * 3
+
+    run_jobs()
+    assert places() == [(4, 3)] * 5
+
+
+def test_the_payment_sheet_never_pays_less_than_a_task_was_offered_for(tmp_path):
+    study = make_study(tmp_path, sources=6, pay={"reward": "0.10"})
+    [ana] = invite_raters(study, ["Ana"])
+    rater = ScriptedRater(f"/s/study/{ana.key}/")
+    for reward in ("0.50", "0.20", "0.20"):
+        rater.start()
+        edit(study, pay={"reward": reward})
+        rater.hand_in()
+
+    write_payment_sheet(study, tmp_path / "sheet.jsonl")
+
+    # Offered at 0.10, 0.50 and 0.20. The first rises to today's 0.20.
+    assert json.loads((tmp_path / "sheet.jsonl").read_text())["total"] == 0.90
+
+
+def test_rows_that_the_reader_skips_are_in_the_notes(tmp_path):
+    path = write_study(tmp_path)
+    items = tmp_path / "items.csv"
+    items.write_text(f"Our outputs, March\n\n{items.read_text()}")
+
+    study, [note] = create_from_file(path)
+
+    assert study.item_count == 8 and note.startswith("items.csv: ")
 
 
 def test_added_items_get_new_tasks_with_controls(tmp_path):

@@ -75,7 +75,7 @@ def test_a_study_that_was_not_finished_is_nowhere_and_its_name_is_free(tmp_path,
         make_study(tmp_path, sources=12)
 
     assert stored() == ((24, 4) if error is Killed else (0, 0))
-    with pytest.raises(NotFound, match=r"named study\.$"):
+    with pytest.raises(NotFound, match="There are no studies yet"):
         studies.get_study("study")
     make_study(tmp_path)
     later(121)

@@ -107,3 +107,13 @@ def _digest(archive: zipfile.ZipFile, name: str) -> str:
         for chunk in chunks_of(member):
             digest.update(chunk)
     return digest.hexdigest()
+
+
+def is_backup(path: Path) -> bool:
+    """Bundles and workbooks are zip files too."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            Versioned.model_validate_json(archive.read(MANIFEST))
+    except _DAMAGE:
+        return False
+    return True

@@ -40,7 +40,7 @@ def stored_models() -> list[type[Model]]:
 
 def make_backup(path: Path) -> tuple[Manifest, list[str]]:
     """Write one moment's state to `path`. Also returns notes on uploads that could not be included."""
-    if path.exists() and not (path.is_file() and zipfile.is_zipfile(path)):
+    if path.exists() and not layout.is_backup(path):
         raise InputError(f"{path}: this exists and is not an earlier backup. Name another file.")
     with (
         _private(path) as draft,

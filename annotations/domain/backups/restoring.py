@@ -4,13 +4,14 @@ The tables are built as they were when the backup was made, filled, and then mig
 old backup needs no code of its own for as long as its migrations exist.
 """
 
+import io
 import json
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import Model
+from django.db.models import BooleanField, CharField, ForeignKey, IntegerField, Model, TextField
 
 from analysis.errors import InputError
 from annotations.domain.backups import archive as layout
@@ -33,6 +34,7 @@ from annotations.domain.privacy.erasing import erase_rater, finish_erasures
 from annotations.models import Entry, Rater, Study
 
 _MADE_BY_MIGRATING = {"contenttypes.contenttype", "auth.permission"}
+_STORED_AS_WRITTEN = (BooleanField, CharField, ForeignKey, IntegerField, TextField)
 _WHO = ("study__slug", "study__created_at", "number", "started_at")
 
 
@@ -67,9 +69,8 @@ def restore_backup(path: Path, *, replace: bool) -> Restored:
             raise InputError(
                 f"{path}: the database did not take it ({cause}). Nothing was changed."
             ) from None
-    shutil.rmtree(
-        Path(settings.HOME, "studies"), ignore_errors=True
-    )  # Reports of the data that was replaced.
+    # The reports and exports of the data that was replaced.
+    shutil.rmtree(Path(settings.HOME, "studies"), ignore_errors=True)
     finish_erasures(wait=True)
     return Restored(manifest, Study.objects.count(), held, erased_again)
 
@@ -116,16 +117,19 @@ def _fill(model: type[Model], table: Table, archive: zipfile.ZipFile) -> None:
     fields, quote = [known[name] for name in table.columns], connection.ops.quote_name
     name, columns = quote(model._meta.db_table), ", ".join(quote(str(field.column)) for field in fields)
     insert = f"INSERT INTO {name} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
-    with archive.open(layout.table_member(table.model)) as lines, connection.cursor() as cursor:
+    member = io.BufferedReader(archive.open(layout.table_member(table.model)))  # type: ignore[type-var]
+    with member as lines, connection.cursor() as cursor:
         database = cursor.db  # Not the proxy, which is slow to go through for every cell.
 
-        def cells(line: bytes) -> list[Any]:
-            pairs = zip(fields, json.loads(line), strict=True)
-            return [field.get_db_prep_save(field.to_python(value), database) for field, value in pairs]
+        def stored(field: Any, cells: Sequence[Any]) -> Sequence[Any]:
+            if isinstance(field, _STORED_AS_WRITTEN):
+                return cells
+            return [field.get_db_prep_save(field.to_python(cell), database) for cell in cells]
 
         cursor.execute(f"DELETE FROM {name}")  # A migration may have added rows that the backup also has.
-        while rows := [cells(line) for line in islice(lines, ROWS_AT_ONCE)]:
-            cursor.executemany(insert, rows)
+        while rows := json.loads(b"[" + b",".join(islice(lines, ROWS_AT_ONCE)) + b"]"):
+            by_column = starmap(stored, zip(fields, zip(*rows, strict=True), strict=True))
+            cursor.executemany(insert, list(zip(*by_column, strict=True)))
 
 
 def _reset_sequences(models: list[type[Model]]) -> None:

@@ -13,6 +13,7 @@ from django.db.models import Q
 from annotations.domain import ledger, sittings
 from annotations.domain.locking import locked
 from annotations.domain.marketplace import market_of
+from annotations.domain.pay_records import promised_rewards
 from annotations.domain.places import settle_all
 from annotations.domain.privacy import copies
 from annotations.domain.standing import recount
@@ -97,9 +98,8 @@ def is_paid_by_hand(study: Study, rater: Rater) -> bool:
     """Whether the payment sheet has something for them that the researcher pays outside Evalsite."""
     if not rater.invited_as and not (rater.market_id and not market_of(study).uses_credentials):
         return False
-    worked = rater.assignments.filter(submitted_at__isnull=False).exists()
     has_bonus = Entry.objects.filter(submission__rater=rater, action="bonus").exists()
-    return has_bonus or (worked and study.definition.pay.reward > 0)
+    return has_bonus or promised_rewards(study, study.raters.filter(pk=rater.pk)).total() > 0
 
 
 def _delete_ids(study: Study, rater: Rater) -> None:

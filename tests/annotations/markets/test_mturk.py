@@ -16,6 +16,7 @@ from annotations.domain.files import keep_file
 from annotations.domain.opening import add_items
 from annotations.domain.pay_records import campaign_status
 from annotations.domain.studies import set_mode
+from annotations.markets.mturk import MTurk
 from annotations.markets.mturk_client import MTurkClient
 from annotations.models import Assignment, Campaign, Entry, Rater, Rating, Study, Submission
 from tests.support.crowd import PAY, hit_page, publish, work_on_hits
@@ -254,6 +255,18 @@ def test_pausing_and_closing_take_hits_off_and_accepted_work_is_still_paid(tmp_p
     assert (Assignment.objects.get().status, len(mturk.payments)) == ("valid", 1)
     later(1)
     assert list(studies_to_sync()) == []
+
+
+def test_a_change_made_during_a_sync_gets_a_sync_of_its_own(tmp_path, mturk, monkeypatch):
+    study = paid_study(tmp_path)
+    publish(study, "mturk")
+    set_mode(study, Study.Mode.PAUSED)
+    sync(study)
+    monkeypatch.setattr(MTurk, "close", lambda market: set_mode(study, Study.Mode.CLOSED))
+
+    sync(study)
+
+    assert list(studies_to_sync()) == [study]
 
 
 def test_an_expired_hit_is_put_back(tmp_path, mturk, later):

@@ -1,1 +1,0 @@
-from annotations.domain.marketplace import Exit as Exit  # TEMPORARY
