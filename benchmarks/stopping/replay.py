@@ -1,5 +1,6 @@
 """The real WebNLG+ 2020 ratings, revealed only as the allocation asks for them."""
 
+import itertools
 import math
 from collections import defaultdict
 
@@ -35,7 +36,7 @@ def significant(result):
     return {(pair.a, pair.b) for pair in result.comparisons if pair.significant}
 
 
-def one_replay(criterion, seed):
+def one_replay(criterion, gives_up, seed):
     rows = rows_of(criterion)
     crowd = Replay(rows, seed)
     sources = crowd.random.permutation(sorted({row[3] for row in rows})).tolist()
@@ -46,22 +47,23 @@ def one_replay(criterion, seed):
         }
     )
     limit = int(pd.Series([row[2] for row in rows]).value_counts().min())
-    whole, found = significant(result_of(rows)), significant(stopping_study(crowd, stock, limit, NEGLIGIBLE))
+    whole = significant(result_of(rows))
+    found = significant(stopping_study(crowd, stock, limit, NEGLIGIBLE, gives_up))
     return len(whole), len(whole & found), sum((b, a) in found for a, b in whole), len(crowd.rows), len(rows)
 
 
 def replay(pool, effort):
     print(
-        "| Criterion | Order | Significant in all the data | Decided alike | The other way | Ratings used |"
+        "| Criterion | Gives up | Order | Significant in all | Decided alike | The other way | Ratings used |"
     )
-    cases = [(criterion, seed) for criterion in CRITERIA for seed in range(math.ceil(ORDERS * effort))]
+    cases = list(itertools.product(CRITERIA, (False, True), range(math.ceil(ORDERS * effort))))
     met = True
-    for (criterion, seed), (whole, alike, opposite, used, all_rows) in zip(
+    for (criterion, gives_up, seed), (whole, alike, opposite, used, all_rows) in zip(
         cases, pool.map(one_replay, *zip(*cases, strict=True)), strict=True
     ):
         print(
-            f"| {criterion} | {seed} | {whole} | {alike} ({alike / whole:.0%}) | {opposite} | {used:,} of "
-            f"{all_rows:,} |",
+            f"| {criterion} | {gives_up} | {seed} | {whole} | {alike} ({alike / whole:.0%}) | {opposite} | "
+            f"{used:,} of {all_rows:,} |",
             flush=True,
         )
         met &= alike >= LEAST_SHARE * whole and not opposite

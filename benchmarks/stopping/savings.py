@@ -28,8 +28,10 @@ from tests.support.crowds import (
 )
 
 POWER, TARGET = 0.8, 2
+SPARE_POWER = 0.04
+"""The planned power is for one pair alone. With this much more, stopping early matches the fixed design's."""
 CLOSE, DISTANT = 0.2, 0.5
-STUDIES = {2: 100, 4: 40, 10: 12}
+STUDIES = {2: 150, 4: 80, 10: 24}
 MISJUDGED_STUDIES = 30
 CARELESS = 0.15
 CHECKING = Checking(trust_after=2, stop_guessers=True)
@@ -70,7 +72,8 @@ def sizes(variances, gaps, careless):
     sources = fewest_sources(lambda n: replace(fixed, sources=n).power(variances, gap, alpha) >= POWER)
     pool = fewest_sources(
         lambda n: (
-            replace(early, sources=n).sequential_power(variances, gap, alpha, gap / 2)[0] >= POWER + 0.01
+            replace(early, sources=n).sequential_power(variances, gap, alpha, gap / 2)[0]
+            >= POWER + SPARE_POWER
         )
     )
     return raters, sources, pool, round(pool * early.ratings_per_item), gaps.min()
