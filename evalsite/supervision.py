@@ -53,7 +53,7 @@ class Child:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", *self.command],
             stdin=subprocess.PIPE,
-            stdout=sys.stderr,
+            stdout=subprocess.DEVNULL,  # Celery says there that it is stopping. Logs go to standard error.
             process_group=0,
             pass_fds=self.files,
         )

@@ -12,19 +12,25 @@ from annotations.models import Rater, Study
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 
 
-def _last_served() -> Path:
-    return Path(settings.HOME, "address")
+def remember_address(listening_at: str) -> None:
+    """For commands, which are often run in another terminal, without the server's EVALSITE_URL."""
+    Path(settings.HOME, "address").write_text(listening_at)
+    Path(settings.HOME, "public-address").write_text(settings.PUBLIC_URL)
 
 
-def remember_address(address: str) -> None:
-    _last_served().write_text(address)
+def _remembered(name: str) -> str:
+    path = Path(settings.HOME, name)
+    return path.read_text() if path.exists() else ""
+
+
+def public_address() -> str:
+    """EVALSITE_URL, here or when `serve` last started. Empty if there is none."""
+    return settings.PUBLIC_URL or _remembered("public-address")
 
 
 def site_address() -> str:
-    """EVALSITE_URL, or where `serve` last listened. Never the Host header, which a stranger chooses."""
-    if settings.PUBLIC_URL:
-        return str(settings.PUBLIC_URL)
-    return _last_served().read_text() if _last_served().exists() else DEFAULT_ADDRESS
+    """Never the Host header, which a stranger chooses."""
+    return public_address() or _remembered("address") or DEFAULT_ADDRESS
 
 
 def rater_link(study: Study, rater: Rater | None = None) -> str:

@@ -21,7 +21,10 @@ class Absent(Refused):
 def setting(name: str) -> str:
     value = os.environ.get(name, "").strip()
     if not value or not value.isascii() or not value.isprintable():
-        raise Refused(f"Prolific needs {name} in the environment of both the command and `evalsite serve`.")
+        raise Refused(
+            f"{name} is not set. Prolific needs PROLIFIC_TOKEN, PROLIFIC_WORKSPACE and PROLIFIC_PROJECT "
+            "in the environment of both the command and `evalsite serve`."
+        )
     return value
 
 

@@ -4,6 +4,8 @@ import math
 
 from django.db.models import Max, Sum
 
+from analysis.errors import InputError
+from annotations.domain.addresses import site_address
 from annotations.domain.ledger import LISTING, Ledger, booking, cap_of
 from annotations.markets.prolific_client import call
 from annotations.markets.prolific_requests import LEADS_FROM, ProlificRequests, cost_of
@@ -27,12 +29,23 @@ class ProlificPlaces:
             self._list()
         if self._halted_by_hand():
             return
+        self._require_same_address()
         try:
             self._buy_screen_outs()
             self._buy_places()
         finally:
             wanted = self._places_needed() > 0 and not self._out_of_screen_outs()
             self._take(*(("PUBLISH", "START") if wanted else ("PAUSE",)))
+
+    def _require_same_address(self) -> None:
+        """Prolific keeps the link that it was given, and a tunnel may get a new address at each start."""
+        listed, now = self.campaign.remote.get("address"), site_address()
+        if listed and listed != now:
+            self._take("PAUSE")
+            raise InputError(
+                f"Prolific sends participants to {listed}, but the site is now at {now}. "
+                "Recruiting is paused until you serve it at the first address again."
+            )
 
     def halt(self) -> None:
         if "id" in self.campaign.remote:
@@ -47,7 +60,13 @@ class ProlificPlaces:
             slots, each = SCREEN_OUT_SLOTS, cost_of(screen_out, 1)
             reserve += cost_of(screen_out, slots)
         self.ledger.do(
-            LISTING, "make study", reserve=reserve, places=places, slots=slots, screen_out_cost=each
+            LISTING,
+            "make study",
+            reserve=reserve,
+            places=places,
+            slots=slots,
+            screen_out_cost=each,
+            address=site_address(),
         )
 
     def _status(self) -> str:

@@ -4,10 +4,10 @@ import ipaddress
 import secrets
 from urllib.parse import urlsplit
 
-from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from analysis.errors import InputError
+from annotations.domain.addresses import public_address
 
 _ADVICE = "Put an https proxy or tunnel in front of `evalsite serve`, and set EVALSITE_URL to its address."
 _LOCAL_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
@@ -21,7 +21,7 @@ def proof(challenge: str) -> str:
 def require_reachable() -> None:
     import httpx
 
-    url = settings.PUBLIC_URL
+    url = public_address()
     if not url:
         raise InputError(f"Raters need a public address, and none is set. {_ADVICE}")
     if not url.startswith("https:") or _is_local(urlsplit(url).hostname or ""):

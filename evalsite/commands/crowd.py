@@ -57,14 +57,17 @@ def sync_or_fail(study: "Study") -> "CampaignStatus":
 
     if problems := sync(study):
         raise InputError(
-            "\n".join([*problems, "Everything else is done. Running this again repeats nothing."])
+            "\n".join([*problems, "Mend that, and run this again. Nothing is paid or bought twice."])
         )
     return campaign_status(study)
 
 
 def describe(status: "CampaignStatus") -> str:
+    from annotations.domain.marketplace import markets
+
     currency = status.currency
-    lines = [f"Paid {status.paid:,} {currency}; {status.reserved:,} committed, of a cap of {status.cap:,}."]
+    paid = "Paid" if markets()[status.market].uses_credentials else "On the payment sheet:"
+    lines = [f"{paid} {status.paid:,} {currency}; {status.reserved:,} committed, of a cap of {status.cap:,}."]
     if status.hourly_pay is not None:
         lines.append(f"Raters earn {status.hourly_pay:,} {currency} an hour (median).")
     if status.waiting or status.unclear_entries:

@@ -35,9 +35,9 @@ def run(args: argparse.Namespace) -> None:
     offer = make_offer(study, args.to, production=args.production)
     print("\n".join(f"  {label:16}{text}" for label, text in offer.lines()), file=out, flush=True)
     if not args.yes:
-        require_yes(f"Publish {study.slug} to {offer.destination}?", "Nothing was published.")
+        require_yes(f"Publish {study.slug} ({offer.destination})?", "Nothing was published.")
     accept_offer(study, offer, offer.acceptance, None)
     status = sync_or_fail(study)
     running = "Keep `evalsite serve` running: it collects the work, pays for it and buys replacements."
     result = {"slug": study.slug, "offer": shapes.Offer(offer).data} | asdict(status)
-    report(args, result, f"Published to {offer.destination}.\n{describe(status)}\n{running}")
+    report(args, result, f"Published {study.slug}.\n{describe(status)}\n{running}")

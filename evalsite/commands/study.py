@@ -105,13 +105,14 @@ def _list(args: argparse.Namespace) -> None:
 
 
 def _status(args: argparse.Namespace) -> None:
+    from analysis.report.wording import counted
     from annotations.domain.progress import study_status
 
     status = study_status(args.study)
     lines = [
         f"{status.title} ({status.slug}) is {status.state}.",
-        f"{status.items:,} items in {status.tasks:,} tasks; "
-        f"{status.ratings:,} ratings; {status.raters:,} raters.",
+        f"{counted(status.items, 'item')} in {counted(status.tasks, 'task')}; "
+        f"{counted(status.ratings, 'rating')}; {counted(status.raters, 'rater')}.",
         f"Assignments: {status.assignments_valid:,} of {status.assignments_wanted:,} valid, "
         f"{status.assignments_held:,} in progress, {status.assignments_left_out:,} left out.",
     ]
@@ -144,11 +145,13 @@ def _edit(args: argparse.Namespace) -> None:
     from annotations.domain.editing import edit_from_file
     from annotations.domain.files import changed_files
 
+    before = args.study.definition_json
     edit_from_file(args.study, args.file.read_bytes(), str(args.file), None, folder=args.file.parent)
     advice = "has changed, but items and controls stay as they were read. `study add` takes new rows."
     notes = [f"{name} {advice}" for name in changed_files(args.study, args.file.parent)]
     notes += _scoring_advice(args.study)
-    lines = [f"{args.slug} is at wording {args.study.wording}.", *notes]
+    edited = args.study.definition_json != before
+    lines = [f"Edited {args.slug}." if edited else "The study file has not changed.", *notes]
     report(args, {"wording": args.study.wording, "notes": notes}, "\nNote: ".join(lines))
 
 

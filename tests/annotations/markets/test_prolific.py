@@ -7,6 +7,7 @@ from django.test import Client
 from analysis.errors import InputError
 from annotations.definition.checks import patched
 from annotations.domain import payments, review
+from annotations.domain.addresses import remember_address
 from annotations.domain.campaigns import make_offer, sync
 from annotations.domain.editing import edit_study
 from annotations.domain.files import keep_file
@@ -462,3 +463,19 @@ def test_a_timed_out_sitting_is_paid_for_each_task_whatever_other_bonus_it_had(t
         sync(study)
 
     assert submission["bonus_payments"] == [5, 45, 45]
+
+
+def test_recruiting_waits_while_the_site_is_at_another_address(tmp_path, prolific, settings):
+    study, first = published(tmp_path), settings.PUBLIC_URL
+
+    settings.PUBLIC_URL = "https://another-tunnel.example.test"
+    for _ in range(2):
+        [problem] = sync(study)
+        assert first in problem and prolific.study["status"] == "PAUSED"
+
+    remember_address("http://127.0.0.1:8000")
+    settings.PUBLIC_URL = ""  # A command in another terminal.
+    assert "another-tunnel" in sync(study)[0]
+
+    settings.PUBLIC_URL = first
+    assert sync(study) == [] and prolific.study["status"] == "ACTIVE"
