@@ -1,4 +1,5 @@
 from django.urls import include, path
+from django.views.decorators.cache import cache_page
 from drf_spectacular.views import SpectacularAPIView
 
 from annotations.api import collection, crowd, people, privacy, results, scores, studies
@@ -66,7 +67,7 @@ _study = [
 ]
 
 urlpatterns = [
-    path("schema/", SpectacularAPIView.as_view()),
+    path("schema/", cache_page(600)(SpectacularAPIView.as_view())),  # Slow to make, and open to all.
     path("account/", people.Account.as_view()),
     path("account/invitations/", people.AccountInvitations.as_view()),
     path("templates/", studies.Templates.as_view()),

@@ -79,7 +79,7 @@ class Items(Section):
             raise ValueError(f"{unshown[0]} has a heading, but is not listed under context")
         return self
 
-    @cached_property
+    @property
     def context_headings(self) -> list[str]:
         return [self.headings.get(name, name) for name in self.context]
 

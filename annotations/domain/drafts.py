@@ -2,21 +2,24 @@
 
 import re
 import secrets
+import tempfile
 import zipfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.text import slugify
 
-from analysis.cells import header_key
+from analysis.cells import header_key, loose_key
 from analysis.errors import InputError
 from annotations.definition.checks import edited, patched
 from annotations.definition.study import Items, StudyDefinition
 from annotations.definition.study_file import read_study_file, write_study_file
 from annotations.design.items import require_few_enough
+from annotations.design.repeats import OneRowPerItem
 from annotations.domain.editing import apply_edit
 from annotations.domain.files import (
     find_file,
@@ -26,10 +29,14 @@ from annotations.domain.files import (
     stored_path,
     summarise,
     summarise_unigrams,
+    whole_tables,
 )
 from annotations.domain.locking import locked
 from annotations.domain.studies import create_draft, require_draft, unused_name
 from annotations.models import Study, StudyFile
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 STARTERS_FOLDER = Path(__file__).resolve().parent.parent / "starters"
 STARTERS = {
@@ -40,11 +47,6 @@ STARTERS = {
     "pairwise": "Two outputs for one input, side by side: which is better?",
     "best-worst": "The best and the worst of up to four outputs for one input.",
     "error-spans": "Raters mark the errors in each text and say what kind they are.",
-}
-_LIKELY_HEADERS = {
-    "text": ("text", "sentence", "output", "hypothesis", "translation", "response", "summary", "ref"),
-    "system": ("system", "model", "team", "sys_id", "method"),
-    "source": ("source", "source_id", "mr_id", "input_id", "segment", "sid"),
 }
 
 
@@ -57,6 +59,7 @@ class Starter:
     summary: str
 
 
+@cache
 def starter_definition(name: str) -> StudyDefinition:
     if name not in STARTERS:
         raise InputError(f"The template must be one of: {', '.join(STARTERS)}.")
@@ -165,20 +168,25 @@ def _attach_unigrams(study: Study, name: str, stored_as: str) -> StudyFile:
 
 def _mapped(items: Items, columns: list[str]) -> Items:
     """Keep the choices that the new columns allow, and propose the rest for the researcher to confirm."""
-    by_key = {header_key(column): column for column in columns}
+    from analysis.reading.roles import USUAL_NAMES
 
-    def first(*names: str | None) -> str | None:
-        return next(
-            (by_key[key] for key in (header_key(name) for name in names if name) if key in by_key), None
-        )
+    by_name = {header_key(column): column for column in columns}
+    by_likeness = {loose_key(column): column for column in reversed(columns)}
 
-    roles = {role: first(getattr(items, role), *likely) for role, likely in _LIKELY_HEADERS.items()}
-    roles["text"] = roles["text"] or (columns[0] if len(columns) == 1 else None)
-    context = [name for name in items.context if first(name)]
+    def kept(name: str | None) -> str | None:
+        return by_name.get(header_key(name)) if name else None
+
+    def proposed(*names: str) -> str | None:
+        return next((by_likeness[key] for key in map(loose_key, names) if key in by_likeness), None)
+
+    roles = {
+        role: kept(getattr(items, role)) or proposed(*USUAL_NAMES[role])
+        for role in ("text", "system", "source")
+    }
+    roles["text"] = roles["text"] or proposed("response") or (columns[0] if len(columns) == 1 else None)
+    context = list(filter(kept, items.context))
     headings = {name: heading for name, heading in items.headings.items() if name in context}
-    return Items.model_validate(
-        items.model_dump() | roles | {"id": first(items.id), "context": context, "headings": headings}
-    )
+    return items.model_copy(update=roles | {"id": kept(items.id), "context": context, "headings": headings})
 
 
 def write_bundle(study: Study, target: IO[bytes]) -> None:
@@ -190,16 +198,33 @@ def write_bundle(study: Study, target: IO[bytes]) -> None:
 def add_study_files(
     study: Study, definition: StudyDefinition, archive: zipfile.ZipFile, folder: str = ""
 ) -> None:
+    files = {name: file for name in definition.files if (file := find_file(study, name))}
+    merged = [name for name in definition.items.file if name in files and files[name].repeats]
     # A name such as ../data/items.csv must not unpack outside the folder.
     flat = {
         name: re.sub(r"[/\\:]+", "-", name).lstrip(".-") or PurePath(name).name for name in definition.files
     }
+    flat |= {name: f"items-of-{flat[name].removesuffix('.csv')}.csv" for name in merged}
     data = definition.to_data()
     data["items"]["file"] = [flat[name] for name in definition.items.file]
     for control in data["controls"]:
         control["file"] = flat.get(control["file"])
     data["scoring"]["unigrams"] = flat.get(data["scoring"]["unigrams"])
     archive.writestr(f"{folder}study.yaml", write_study_file(edited(definition, data)))
-    for name in definition.files:
-        if file := find_file(study, name):
+    for name, file in files.items():
+        if name in merged:
+            _add_merged(
+                archive, folder + flat[name], OneRowPerItem(definition.items, whole_tables(study))(name)
+            )
+        else:
             archive.write(stored_path(file.stored_as), folder + flat[name])
+
+
+def _add_merged(archive: zipfile.ZipFile, name: str, items: "pd.DataFrame") -> None:
+    """In place of a table of earlier ratings, whose raters' ids must not be passed on."""
+    from analysis.table_writer import write_table
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "items.csv")
+        write_table(path, list(items.columns), items.to_numpy().tolist())
+        archive.write(path, name)

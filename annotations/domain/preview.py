@@ -6,6 +6,7 @@ from decimal import Decimal
 from random import Random
 
 from annotations.design.tasks import Design, design_study
+from annotations.domain.browse import items_in
 from annotations.domain.files import require_file, sample_tables
 from annotations.domain.layout import shuffled
 from annotations.domain.sheet import Sheet, shown
@@ -71,8 +72,7 @@ def preview_sheet(study: Study, number: int, form: Form | None = None) -> Sheet:
         number = (number - 1) % study.task_count + 1
         task = study.tasks.get(number=number)
         panels, twins = task.panels, task.twins
-        items = study.items.filter(number__in=[each for panel in panels for each in panel])
-        visible = {item.number: shown(definition, item) for item in items}
+        visible = {item.number: shown(definition, item) for item in items_in(task)}
     layout = shuffled(panels, twins, Random(number))
     ordered = [[visible[each] for each in panel] for _, panel in layout]
     return Sheet(definition, definition.questions_for(number), ordered, form)

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from annotations.domain.addresses import rater_link
-from annotations.domain.browse import assignments_of, decisions_of, one, problems_of
+from annotations.domain.browse import assignments_of, decisions_of, items_in, one, problems_of
 from annotations.domain.pay_records import campaign_status
 from annotations.domain.progress import study_status
 from annotations.domain.results import is_current, latest_results
@@ -60,10 +60,8 @@ def task(request: StudyRequest, number: int) -> HttpResponse:
         offer_again(study, found, grounds_of(request))
         messages.success(request, f"Task {number} is on offer again.")
         return redirect(request.path)
-    numbers = [each for panel in found.panels for each in panel]
-    items = study.items.filter(number__in=numbers).order_by("number")
     page = page_of(request, assignments_of(found), "pk")
-    return render_tab(request, "task", "items", task=found, items=items, page=page)
+    return render_tab(request, "task", "items", task=found, items=items_in(found), page=page)
 
 
 @study_page(read=Role.VIEWER)

@@ -24,6 +24,7 @@ from annotations.domain.scoring.allowed import offered_models, scoring_obstacle
 from annotations.fields import Section
 from annotations.models import Job, StudyFile
 from annotations.questions import QUESTION_TYPES
+from annotations.questions.base import Question
 from annotations.questions.scale import Scale
 from annotations.views.access import StudyRequest, posted
 from annotations.views.section_form import SectionForm
@@ -60,18 +61,32 @@ class Editor:
 
     template = "section"
     is_list = False
-    save_label = "Save"
 
     def __init__(self, request: StudyRequest, part: Part, index: int = 0) -> None:
         self.request, self.study, self.part, self.index = request, request.study, part, index
         self.is_draft = self.study.state == "draft"
         self.stored = _at(self.study.definition.to_data(), part.place)
         self.place: Place = (*part.place, index) if self.is_list else part.place
-        self.title, self.intro, self.section = part.title, part.intro, part.section
         self.values = self.initial()
 
     def initial(self) -> Values:
         return self.stored or {}
+
+    @property
+    def section(self) -> type[Section]:
+        return self.part.section
+
+    @property
+    def title(self) -> str:
+        return self.part.title
+
+    @property
+    def intro(self) -> str:
+        return self.part.intro
+
+    @property
+    def save_label(self) -> str:
+        return "Save"
 
     def field_names(self) -> list[str]:
         return list(self.part.names or self.section.model_fields)
@@ -140,9 +155,9 @@ class Editor:
 class OptionalEditor(Editor):
     """Edits a section that saving turns on."""
 
-    def initial(self) -> Values:
-        self.save_label = "Save" if self.stored else "Turn on"
-        return super().initial()
+    @property
+    def save_label(self) -> str:
+        return "Save" if self.stored else "Turn on"
 
     def actions(self) -> dict[str, str]:
         return {"remove": "Turn off"} if self.stored and self.is_draft else {}
@@ -249,11 +264,13 @@ class EntryEditor(Editor):
 class QuestionEditor(EntryEditor):
     fixes_order = True
 
-    def initial(self) -> Values:
-        values = super().initial()
-        self.section = question = QUESTION_TYPES[values["type"]]
-        self.title += f": {question.type_label.lower()}"
-        return values
+    @property
+    def section(self) -> type[Question]:
+        return QUESTION_TYPES[self.values["type"]]
+
+    @property
+    def title(self) -> str:
+        return f"Question: {self.section.type_label.lower()}"
 
     def actions(self) -> dict[str, str]:
         return super().actions() if len(self.stored) > 1 else {}
@@ -275,11 +292,13 @@ class ControlEditor(EntryEditor):
     template = "control"
     fixes_order = True
 
-    def initial(self) -> Values:
-        values = super().initial()
-        self.title += f": {CONTROL_KINDS[values['kind']].lower()}"
-        self.intro = _CONTROL_INTROS[values["kind"]]
-        return values
+    @property
+    def title(self) -> str:
+        return f"Control: {CONTROL_KINDS[self.values['kind']].lower()}"
+
+    @property
+    def intro(self) -> str:
+        return _CONTROL_INTROS[self.values["kind"]]
 
     def new_entry(self, kind: str) -> Values:
         return {"kind": kind if kind in CONTROL_FIELDS else "file"}

@@ -1,10 +1,14 @@
 """The designer's forms, filled in as a browser would."""
 
+import io
+import zipfile
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from lxml import html
 
 from annotations.domain.drafts import STARTERS
+from annotations.domain.opening import create_from_file
 from annotations.models import Assignment, Item, Rater, Study
 from annotations.questions import QUESTION_TYPES
 from annotations.views.sections import PARTS
@@ -181,15 +185,15 @@ def test_a_colleagues_change_is_not_overwritten_unnoticed(site, draft):
 
 def test_columns_are_proposed_and_can_be_changed(site, draft):
     base = draft(
-        rows=[{"Output": f"text {n}", "Model": "m", "prompt": "p", "input": n // 2} for n in range(4)]
+        rows=[{"Output": f"text {n}", "Model": "m", "prompt": "p", "batch": n // 2} for n in range(4)]
     )
     assert (definition().items.text, definition().items.system, definition().items.source) == (
         "Output",
         "Model",
-        None,
+        "prompt",
     )
 
-    save(site, f"{base}design/items/", source="input", context=["prompt"])
+    save(site, f"{base}design/items/", source="batch", context=["prompt"])
 
     assert Page(site.get(f"{base}preview/?page=task")).tree.xpath("//*[@class='context']/span/text()")[
         :2
@@ -214,6 +218,17 @@ def test_a_table_of_ratings_makes_one_item_of_each_text_without_its_old_ratings(
 
     assert "left out: Worker ID and score." in site.get(job, follow=True).text
     assert [item.columns for item in Item.objects.filter(control="")] == [{"genre": "news"}] * 6
+
+
+def test_a_bundle_leaves_the_earlier_raters_out_and_makes_the_same_study(site, draft, tmp_path):
+    base, unpacked = draft(rows=ratings_of_six_items()), tmp_path / "unpacked"
+    zipfile.ZipFile(io.BytesIO(site.get(f"{base}study.zip").getvalue())).extractall(unpacked)
+    site.post(f"{base}delete/")
+
+    study, _ = create_from_file(unpacked / "study.yaml")
+
+    assert study.item_count == 6 and study.columns == ["genre"]
+    assert not any(b"ccc" in path.read_bytes() for path in unpacked.glob("*.csv"))
 
 
 @pytest.mark.parametrize(
@@ -332,10 +347,10 @@ def test_the_preview_walks_the_raters_path_and_records_nothing(site, owner, tmp_
 def test_a_comparison_can_be_previewed_once_its_scattered_sources_are_mapped(site, draft, run_jobs):
     base = draft(
         "pairwise",
-        [{"text": f"{name} {n}", "system": name, "prompt": n} for name in "ab" for n in range(150)],
+        [{"text": f"{name} {n}", "system": name, "topic": n} for name in "ab" for n in range(150)],
     )
 
-    save(site, f"{base}design/items/", source="prompt")
+    save(site, f"{base}design/items/", source="topic")
     run_jobs()
 
     assert "Open the study" in site.get(f"{base}design/").text
