@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.acceptability.encoding import Encoded, Encoder
 from analysis.acceptability.measures import measures
-from analysis.acceptability.unigrams import unigram_log_probabilities
+from analysis.acceptability.unigrams import check_unigram_source, unigram_log_probabilities
 from analysis.errors import InputError
 from analysis.language_models import load_config, load_tokenizer, require_model, token_limit
 from analysis.transliteration import to_itrans
@@ -48,6 +48,7 @@ class Scorer:
             raise InputError("The number of threads must be at least 1.")
         self.name = str(model)
         require_model(self.name, "Scoring")
+        check_unigram_source(unigrams, languages)
         from analysis.acceptability.engines import is_masked, load_engine
 
         self.transliterate = transliterate

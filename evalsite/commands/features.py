@@ -14,7 +14,7 @@ from evalsite.commands.output import add_json_option, report
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or xlsx")
+    add("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or a workbook")
     add("--text", required=True, metavar="COL", help="the sentences")
     add("--languages", required=True, nargs=2, metavar=("L1", "L2"), help="two codes, such as en es")
     add("--out", required=True, type=Path, metavar="FILE", help="the file with the added columns")

@@ -9,7 +9,7 @@ from evalsite.commands.output import add_json_option, print_json
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("predictor", type=Path, metavar="DIR", help="a folder made by evalsite train")
-    add("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or xlsx")
+    add("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or a workbook")
     add("--out", required=True, type=Path, metavar="FILE", help="the file with a column `prediction`")
     add("--text", metavar="COL", help="the sentences (default: as in training)")
     add(

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     many: dict[str, Any] = {"nargs": "+", "action": "extend"}
-    parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or xlsx")
+    parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or a workbook")
     parser.add_argument(
         "--text", metavar="COL", help="the sentences (default: a column named text or the like)"
     )

@@ -16,7 +16,7 @@ _SETTINGS = ("model", "scorer", "epochs", "learning_rate", "batch_size")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or xlsx")
+    add("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or a workbook")
     add("--text", required=True, metavar="COL", help="the sentences")
     add("--target", required=True, metavar="COL", help="what to predict: numbers or labels")
     add("--task", required=True, choices=defaults.TASKS)

@@ -10,7 +10,7 @@ import pytest
 from analysis.tables import read_table
 from evalsite.cli import main
 from tests.needs import shared_data
-from tests.support.manual import blocks
+from tests.support.manual import blocks, text_of
 from tests.support.raters import ScriptedRater
 
 FRENCH = "Je suis très tired aujourd'hui"
@@ -52,7 +52,7 @@ def test_from_parallel_text_to_the_papers_tables(tmp_path, monkeypatch, capsys, 
 
     [aligned] = run(align, capsys)
     [sampled] = run(sample, capsys)
-    [created] = run(create, capsys)
+    created, _ = run(create, capsys)
     items = {row["text"]: row for row in read_table(tmp_path / "items.csv").to_dict("records")}
     chance = random.Random(0)
 
@@ -69,7 +69,8 @@ def test_from_parallel_text_to_the_papers_tables(tmp_path, monkeypatch, capsys, 
         for rater in raters:
             if rater.start().form == "task":
                 rater.hand_in(answer)
-    report, heuristics, switches = (each["questions"]["naturalness"] for each in run(analyze, capsys))
+    _, *analyses = run(analyze, capsys)
+    report, heuristics, switches = (each["questions"]["naturalness"] for each in analyses)
 
     [ec_in_aligned] = [row for row in aligned["overlaps"] if (row["a"], row["b"]) == ("ec", "aligned")]
     assert ec_in_aligned["only_a"] + ec_in_aligned["both"] + ec_in_aligned["only_b"] == pytest.approx(1)
@@ -81,4 +82,7 @@ def test_from_parallel_text_to_the_papers_tables(tmp_path, monkeypatch, capsys, 
     [ec_and_dict] = [row for row in heuristics["comparisons"] if (row["a"], row["b"]) == ("ec", "dict")]
     assert ec_and_dict["total"]["better"] > 3 * ec_and_dict["total"]["worse"]
     assert (switches["systems"][0]["system"], switches["systems"][-1]["system"]) == ("1", "7+")
-    assert all((tmp_path / name / "report.html").exists() for name in ("report", "heuristics", "switches"))
+    named = re.findall(
+        r"`([\w/-]+\.(?:csv|html))`", text_of("code-mixing-experiment.md").partition("| In the paper")[2]
+    )
+    assert [(tmp_path / name).exists() for name in named] == [True] * 5
