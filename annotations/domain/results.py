@@ -156,16 +156,20 @@ def report_folder(study: Study) -> Path:
     raise NotFound("The results are being worked out. They will be here in a moment.")
 
 
+def findings_json(study: Study) -> bytes:
+    """The analysis as one JSON object, less the evidence on each rater, which grows with the crowd."""
+    return (report_folder(study) / _FINDINGS).read_bytes()
+
+
 def findings(study: Study) -> Any:
-    """The analysis as plain data, less the evidence on each rater, which grows with the crowd."""
-    return json.loads((report_folder(study) / _FINDINGS).read_bytes())
+    return json.loads(findings_json(study))
 
 
 def report_archive(study: Study) -> bytes:
     """The report with its figures and tables, as a zip file."""
     folder = report_folder(study)
     content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for path in sorted(folder.rglob("[!.]*")):
             archive.write(path, path.relative_to(folder))
     return content.getvalue()

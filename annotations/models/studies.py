@@ -4,7 +4,8 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.lookups import LessThanOrEqual
 from django.utils import timezone
 
 from annotations.definition.study import StudyDefinition, stored_definition
@@ -50,18 +51,21 @@ class Study(models.Model):
 
     @property
     def items(self) -> "models.QuerySet[Item]":
-        return self.item_rows.filter(number__lte=self._current("last_number"))
+        return self.item_rows.filter(self._up_to("last_number"))
 
     @property
     def dropped(self) -> "models.QuerySet[DroppedItem]":
-        return self.dropped_rows.filter(number__lte=self._current("last_number"))
+        return self.dropped_rows.filter(self._up_to("last_number"))
 
     @property
     def tasks(self) -> "models.QuerySet[Task]":
-        return self.task_rows.filter(number__lte=self._current("task_count"))
+        return self.task_rows.filter(self._up_to("task_count"))
 
-    def _current(self, total: str) -> models.Subquery:
-        return models.Subquery(Study.objects.filter(pk=self.pk).values(total))
+    def _up_to(self, total: str) -> LessThanOrEqual:
+        # Adding 0 keeps SQLite from walking this whole range when a query names a few numbers within it.
+        return LessThanOrEqual(
+            F("number") + 0, models.Subquery(Study.objects.filter(pk=self.pk).values(total))
+        )
 
     @property
     def definition(self) -> StudyDefinition:
