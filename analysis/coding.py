@@ -115,11 +115,12 @@ def set_codes(groups: Ints, members: Ints) -> Ints:
 
 def source_codes(table: pd.DataFrame) -> Ints:
     """Number the sources. An item without one is a source of its own."""
-    items = codes(table["item"])
     if "source" not in table.columns:
-        return items
-    sources = codes(table["source"])
-    return compact(np.where(table["source"].isna(), count(sources) + items, sources))
+        return codes(table["item"])
+    sources, missing = codes(table["source"]), table["source"].isna().to_numpy()
+    if not missing.any():
+        return sources
+    return compact(np.where(missing, count(sources) + codes(table["item"]), sources))
 
 
 def count(coded: Ints) -> int:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from analysis.ratings import Kind
-from analysis.settings import Settings as Settings
-from analysis.settings import Test as Test
+from analysis.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,7 +2,7 @@
 
 Items nest in sources, and rater-by-system cells nest in raters. Either family alone can be inverted in
 closed form, so the larger is absorbed, and equations are left only for the smaller and the systems.
-These are factorised if they are few, and otherwise solved by conjugate gradients in linear time.
+These are factorised if they are few, and otherwise left to `iterative`.
 
 Notation: W is the design of the effects that are left, H the inverse covariance of the absorbed family
 plus the residual, C = W'HW + diag(1 / ratio) the equations, and P = H − H W C⁻¹ W'H the REML projection.
@@ -10,16 +10,18 @@ A ratio is an effect's variance over the residual's: 0 if the effect is absent, 
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
-from analysis.coding import Bools, Floats, Ints, count, cross_table, first_rows, ratio, sums
+from analysis.coding import Bools, Floats, Ints, count, cross_table, first_rows, joint, sums
+from analysis.inference.iterative import Solver
 
 EXACT_UNKNOWNS = 1_500
-SOLVER_TOLERANCE = 1e-5
-SOLVER_STEPS = 2_000
+ROUGH, FINE = 1e-3, 1e-6
+"""Tolerances of conjugate gradients: for variances, which it moves by about 1e-4, and for scores."""
 
 Family = tuple[str, str]
 FAMILIES: tuple[Family, Family] = (("source", "item"), ("rater", "rater_by_system"))
@@ -47,8 +49,10 @@ class Design:
         def unknowns(family: Family) -> int:
             return sum(count(effects[name]) for name in family if name in modelled)
 
-        self.outer, self.inner = max(FAMILIES, key=unknowns)
-        self.left = [name for name in modelled if name not in (self.outer, self.inner)]
+        (self.outer, self.inner), smaller = sorted(FAMILIES, key=unknowns, reverse=True)
+        self.nested = [name for name in smaller if name in modelled]
+        self.left = [name for name in modelled if name not in (self.outer, self.inner, *self.nested)]
+        self.left += self.nested
         blocks = [cross_table(rows, system, width=len(free))[:, np.flatnonzero(free)]]
         blocks += [self.indicator[name] for name in self.left]
         edges = np.cumsum([block.shape[1] for block in blocks])
@@ -57,11 +61,23 @@ class Design:
         self.exact = self.unknowns <= EXACT_UNKNOWNS
 
         self.matrix: Any = sparse.hstack(blocks, format="csr")
-        self.gram = (self.matrix.T @ self.matrix).tocsr()
-        self.by_inner = (self.indicator[self.inner].T @ self.matrix).tocsr()
         self.inner_size = np.bincount(effects[self.inner]).astype(float)
         self.parent = effects[self.outer][first_rows(effects[self.inner])]
         self.children = cross_table(self.parent, np.arange(len(self.parent)))
+
+    @cached_property
+    def gram(self) -> Any:
+        return self.matrix.T @ self.matrix
+
+    @cached_property
+    def by_inner(self) -> Any:
+        return (self.indicator[self.inner].T @ self.matrix).tocsr()
+
+    @cached_property
+    def cells(self) -> tuple[Any, Any]:
+        """Ratings that have the same row of W form a cell. Return these rows, and inner groups × cells."""
+        cell = joint(*(self.effects[name] for name in reversed(self.left)), self.system)
+        return self.matrix[first_rows(cell)], cross_table(self.effects[self.inner], cell)
 
 
 class Equations:
@@ -78,7 +94,6 @@ class Equations:
         self._outer_size = sums(design.parent, design.inner_size * self._weight)
         self._outer_shrink = 1 / (self._outer_size + 1 / outer) if outer else np.zeros(len(self._outer_size))
         self._gather = _scale_columns(design.children, self._weight)
-        self._by_outer = self._gather @ design.by_inner
         self._penalty = np.zeros(design.unknowns)
         for name, columns in design.columns.items():
             self._penalty[columns] = 1 / ratios[name]
@@ -89,17 +104,19 @@ class Equations:
         inner = self.design.indicator[self.design.inner]
         return np.asarray(vectors - inner @ self._absorbed(inner.T @ vectors))
 
-    def effects(self, vectors: Floats) -> Floats:
+    def effects(self, vectors: Floats, tolerance: float = ROUGH) -> Floats:
         """Return the effects that are left, systems first, fitted to each vector."""
-        return self.solve(self.design.matrix.T @ self.whiten(vectors))
+        return self.solve(self.design.matrix.T @ self.whiten(vectors), tolerance)
 
     def project(self, vectors: Floats) -> Floats:
         """Return P · vectors."""
         return self.whiten(vectors - self.design.matrix @ self.effects(vectors))
 
-    def solve(self, right: Floats) -> Floats:
+    def solve(self, right: Floats, tolerance: float = ROUGH) -> Floats:
         """Return C⁻¹ · right."""
-        return self._conjugate_gradients(right) if self._inverse is None else self._inverse @ right
+        if self._inverse is None:
+            return self._solver.solve(right, tolerance)
+        return self._inverse @ right
 
     def trace(self, name: str) -> float:
         """Return tr(Z'PZ) for a random effect's indicators Z. Only for an exact design."""
@@ -119,6 +136,10 @@ class Equations:
         explained = _inner(inverse, _scale_rows(design.by_inner, self._weight**2), design.by_inner)
         return float(size.sum() - shrink @ squares - explained - _inner(inverse, correction, by_outer))
 
+    @cached_property
+    def _by_outer(self) -> Any:
+        return self._gather @ self.design.by_inner
+
     def _absorbed(self, inner_sums: Floats) -> Floats:
         outer = self._outer_shrink[:, None] * (self._gather @ inner_sums)
         return np.asarray(self._inner_shrink[:, None] * inner_sums + self._gather.T @ outer)
@@ -135,27 +156,20 @@ class Equations:
         inverse[np.diag_indices(design.unknowns)] /= 2
         return inverse.T if inverse.flags.f_contiguous else inverse
 
-    def _conjugate_gradients(self, right: Floats) -> Floats:
+    @cached_property
+    def _solver(self) -> Solver:
         design = self.design
-        diagonal = design.gram.diagonal() + self._penalty
-        diagonal -= design.by_inner.power(2).T @ self._inner_shrink
-        diagonal -= self._by_outer.power(2).T @ self._outer_shrink
-        solution, residual = np.zeros_like(right), right.copy()
-        direction = residual / diagonal[:, None]
-        size = np.einsum("ij,ij->j", residual, direction)
-        target = size * SOLVER_TOLERANCE**2
-        for _ in range(SOLVER_STEPS):
-            if (size <= target).all():
-                return solution
-            image = design.gram @ direction + self._penalty[:, None] * direction
-            image -= design.by_inner.T @ self._absorbed(design.by_inner @ direction)
-            step = np.nan_to_num(ratio(size, np.einsum("ij,ij->j", direction, image)))
-            solution += step * direction
-            residual -= step * image
-            scaled = residual / diagonal[:, None]
-            previous, size = size, np.einsum("ij,ij->j", residual, scaled)
-            direction = scaled + np.nan_to_num(ratio(size, previous)) * direction
-        raise np.linalg.LinAlgError("The mixed-model equations did not converge.")
+        rows, counts = design.cells
+        parts = (
+            _scale_rows(counts, np.sqrt(self._inner_shrink)),
+            _scale_rows(self._gather @ counts, np.sqrt(self._outer_shrink)),
+        )
+        absorbed = sparse.vstack(parts, format="csr")
+        absorbed.eliminate_zeros()
+        nested = [design.columns[name] for name in design.nested]
+        return Solver(
+            rows, counts.sum(axis=0), absorbed, self._penalty, design.columns.get("stratum"), nested
+        )
 
 
 def _scale_rows(matrix: Any, weights: Floats) -> Any:

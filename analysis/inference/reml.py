@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.coding import Floats, count, cross_table, ratio
-from analysis.inference.equations import Design, Equations
+from analysis.inference.equations import FINE, Design, Equations
 from analysis.inference.estimates import contrast_variances
 from analysis.inference.noisiness import Noisiness, system_noisiness
 
@@ -79,7 +79,7 @@ def fit_reml(design: Design, response: Floats, random: list[str], *, seed: int) 
 
     covariance, slopes = model.covariance(equations, variances)
     effects = np.zeros(len(design.free))
-    effects[design.free] = equations.effects(response[:, None])[: design.free.sum(), 0]
+    effects[design.free] = equations.effects(response[:, None], FINE)[: design.free.sum(), 0]
     item_ratio = dict(zip(model.names, variances / variances[-1], strict=True)).get("item", 0)
     residuals = equations.project(model.response[:, None])[:, 0]
     free = model.estimated
@@ -156,7 +156,7 @@ class _Likelihood:
         sketches = [self._sketch(name, size) for name in self.random]
         totals = [np.zeros((sketch.shape[0], size)) for sketch in sketches]
         covariance = np.zeros((size, size))
-        width = max(BLOCK_CELLS // design.ratings, 1)
+        width = max(BLOCK_CELLS // design.ratings, 8)
         for start in range(0, len(systems), width):
             block = systems[start : start + width]
             solved = equations.solve(np.eye(design.unknowns, len(block), -start))

@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 from scipy import optimize, stats
 
-from analysis.inference import equations, reml
+from analysis.coding import joint_codes
+from analysis.inference import equations, iterative, reml
 from analysis.inference.estimates import holm, rank_ranges
 from analysis.inference.mixed_model import mixed_model
 from analysis.inference.rank_sum import clusters, rank_sum
 from analysis.orders.z_scores import z_scores
-from analysis.results import Test
+from analysis.settings import Test
 from tests.analysis.generated import close, crowd, result_of, shuffled
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -125,6 +126,26 @@ def test_the_solver_for_large_tables_agrees_with_the_exact_one(monkeypatch):
     monkeypatch.setattr(reml, "BLOCK_CELLS", 100)
     monkeypatch.setattr(reml, "SKETCH_ROWS", 200)
     assert mixed_model(table).df == pytest.approx(exact.df, rel=0.3)
+
+
+@pytest.mark.parametrize("raters", [5, 200], ids=["items absorbed", "raters absorbed"])
+@pytest.mark.parametrize("most_dense", [1_500, 0])
+def test_conjugate_gradients_solve_the_equations_as_an_inverse_does(monkeypatch, raters, most_dense):
+    table = crowd(6, raters=raters, sources=40).assign(stratum=lambda rows: rows.index // 3 % 7)
+    groups = {name: [name] for name in ("rater", "source", "item", "stratum")}
+    groups["rater_by_system"] = ["rater", "system"]
+    effects = {name: joint_codes(table, columns) for name, columns in groups.items()}
+    ratios = {"source": 0.2, "item": 0.5, "rater_by_system": 0.1, "stratum": 100}
+
+    def fitted():
+        design = equations.Design(joint_codes(table, ["system"]), np.arange(3) > 0, effects, list(effects))
+        return equations.Equations(design, ratios).effects(table[["score"]].to_numpy(), 1e-10)
+
+    exact = fitted()
+    monkeypatch.setattr(equations, "EXACT_UNKNOWNS", 0)
+    monkeypatch.setattr(iterative, "MAX_DENSE", most_dense)
+
+    assert fitted() == close(exact, 1e-6)
 
 
 def chain_of_mixes(truth, links):
