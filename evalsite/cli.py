@@ -46,7 +46,7 @@ def main(argv: list[str] | None = None) -> int:
 
             execute_from_command_line(["evalsite", *argv])
         else:
-            args = _parser(argv[0] if argv else None).parse_args(argv)
+            args = parser_for(argv[0] if argv else None).parse_args(argv)
             args.run(args)
     except InputError as error:
         print(f"evalsite: {error}", file=sys.stderr)
@@ -72,7 +72,7 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
+def parser_for(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="evalsite",
         description="Human evaluation of generated text.",

@@ -194,7 +194,7 @@ def test_a_file_is_analysed_without_loading_what_it_does_not_need(small):
 
 def test_help_loads_no_library():
     code = (
-        "import sys; from evalsite.cli import _parser; _parser('analyze').format_help();"
+        "import sys; from evalsite.cli import parser_for; parser_for('analyze').format_help();"
         "sys.exit(' '.join({'numpy', 'django', 'rich', 'importlib.metadata'} & set(sys.modules)) or 0)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, check=False)
