@@ -49,15 +49,14 @@ def cell_text(value: object) -> str:
         return ""
     if type(value) is int:  # The abstract classes below are slow to test for.
         return str(value)
+    if isinstance(value, float):
+        if value.is_integer() and abs(value) < 1e16:
+            return str(int(value))
+        return "" if math.isnan(value) else repr(float(value))
     if isinstance(value, bool):
         return "true" if value else "false"
-    if not isinstance(value, float) and isinstance(value, numbers.Integral):
-        return str(value)
-    if isinstance(value, float | numbers.Real):
-        number = float(value)
-        if math.isnan(number):
-            return ""
-        return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+    if isinstance(value, numbers.Real):
+        return str(value) if isinstance(value, numbers.Integral) else cell_text(float(value))
     if isinstance(value, datetime.datetime):
         is_date = value.tzinfo is None and value.time() == datetime.time.min
         return value.date().isoformat() if is_date else value.isoformat()

@@ -15,6 +15,7 @@ Chunk = tuple[int, list[Row]]
 """Some neighbouring rows, and the number of the first."""
 
 CHUNK_ROWS = 500
+_MOST_TITLES = 8
 _MOST_FOOTER_ROWS = 20
 _REMARK = re.compile(r"\s*(#+ |(notes?|sources?):)", re.IGNORECASE)
 
@@ -38,9 +39,8 @@ def header_position(sample: list[Row], separator: str | None) -> int:
     counts = [len(filled_cells(row)) for row in sample]
     used = [position for position, count in enumerate(counts) if count]
     usual = median_high(counts[position] for position in used[len(used) // 2 :])
-    if max(counts) == 1:  # A title is as wide as one column, so only its name marks the header.
-        named = (position for position in used if header_key(*filled_cells(sample[position])) in TEXT_NAMES)
-        return next(named, used[0])
+    if max(counts) == 1:
+        return _single_header_position(sample, used)
     first_full = next(position for position in used if counts[position] >= usual)
     for position in used:
         narrow = 2 * counts[position] <= usual
@@ -54,6 +54,16 @@ def header_position(sample: list[Row], separator: str | None) -> int:
         if header_key(sample[first][0]) in TEXT_NAMES or (wider_below and used[1:2] == [first + 1]):
             return first
     return position
+
+
+def _single_header_position(sample: list[Row], used: list[int]) -> int:
+    """A title is as wide as one column, so only its name marks the header. A word list may hold it too."""
+    first = used[0]
+    for position in used[:_MOST_TITLES]:
+        below_a_title = not filled_cells(sample[position - 1]) or " " in filled_cells(sample[first])[0]
+        if header_key("".join(sample[position])) in TEXT_NAMES and (position == first or below_a_title):
+            return position
+    return first
 
 
 def _names_all_below(sample: list[Row], position: int) -> bool:
@@ -111,11 +121,10 @@ def body_chunks(
     numbered = (entry for first, chunk_rows in held for entry in enumerate(chunk_rows, first))
     last = [(number, row) for number, row in numbered if filled_cells(row)]
     if footer := _footer(last, lambda number: islice(rows(), start, number - 1)):
-        numbers = " to ".join(dict.fromkeys(str(footer[end][0]) for end in (0, -1)))
-        notes.append(
-            f"Took row{'s' * (len(footer) > 1)} {numbers} as a total or a note below the table: "
-            f'"{filled_cells(footer[0][1])[0][:40]}".'
-        )
+        (top, opening), (bottom, _) = footer[0], footer[-1]
+        place = f"row {top}" if top == bottom else f"rows {top} to {bottom}"
+        label = filled_cells(opening)[0][:40]
+        notes.append(f'Took {place} as a total or a note below the table: "{label}".')
         for _, row in footer:
             row.clear()
     yield from held
@@ -129,9 +138,11 @@ def _chunks(rows: Iterator[Row], number: int) -> Iterator[Chunk]:
 
 
 def _blank_repeats(chunk: Chunk, header: Row) -> list[int]:
-    """Files that were joined end to end have a header each. In a single column, it may as well be data."""
+    """Files that were joined end to end have a header each."""
     first, rows = chunk
-    if header not in rows or len(filled_cells(header)) < 2:
+    names = filled_cells(header)
+    # One name may as well be an item, and raters called A and B, or 1 and 2, may as well be answers.
+    if header not in rows or len(names) < 2 or all(len(name) == 1 or name.isdecimal() for name in names):
         return []
     places = [place for place, row in enumerate(rows) if row == header]
     for place in places:
@@ -154,7 +165,7 @@ def _footer(last: list[tuple[int, Row]], rows_above: Callable[[int], Iterable[Ro
         else:
             # Of two columns, one may well be blank in some last rows that are data.
             set_apart = fewest > 2 and number > last[place - 1][0] + 1
-            starts = set_apart or (fewest > 1 and bool(_REMARK.match(*filled_cells(row))))
+            starts = set_apart or (fewest > 1 and bool(_REMARK.match(filled_cells(row)[0])))
         if starts:
             return last[place:]
         fewest = min(fewest, counts[place])

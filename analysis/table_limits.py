@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from analysis.errors import InputError
-from analysis.text_files import text_blocks
+from analysis.text_files import opened, text_blocks
 
 SAMPLE_ROWS = 60
 """How many rows decide the separator, the sheet and the header."""
@@ -22,15 +22,17 @@ MOST_UNPACKED_BYTES = 2_000_000_000
 MOST_COMPRESSION = 200
 """Of a workbook that unpacks to more than `_HARMLESS_BYTES`. A sheet of real data shrinks about tenfold."""
 _HARMLESS_BYTES = 20_000_000
-_LEAST_MEMORY, _MOST_MEMORY = 1_000_000_000, 8_000_000_000
+_LEAST_MEMORY, _MOST_MEMORY = 2_000_000_000, 8_000_000_000
+"""For loading a workbook. The least holds `MOST_SHEET_CELLS` blank cells."""
 
 
 def counted_lines(path: Path, name: str, *, whole: bool = True, any_length: bool = False) -> int:
     """Check a text file without parsing it, and return the lines that will be in memory at once."""
+    with opened(path, name) as file:
+        if whole and os.fstat(file.fileno()).st_size > MOST_BYTES:
+            raise InputError(f"{name}: a table may be at most {MOST_BYTES / 1e9:g} GB. Split the file.")
     lines, unbroken = 1, 0
     for block in text_blocks(path, name):
-        if whole and lines == 1 and path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{name}: a table may be at most {MOST_BYTES / 1e9:g} GB. Split the file.")
         ends = block.count("\n")
         lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
         if unbroken > MOST_LINE_BYTES and not any_length:

@@ -68,12 +68,19 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def _write_delimited(path: Path, columns: Sequence[str], rows: Rows, *, separator: str) -> int:
     count = 0
-    # Without the byte-order mark, Excel reads UTF-8 as a Windows code page.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write("\ufeff")  # Without the byte-order mark, Excel reads UTF-8 as a Windows code page.
         writer = csv.writer(file, delimiter=separator)
         writer.writerow(map(guard_formula, columns))
         for row in rows:
-            writer.writerow([guard_formula(cell_text(value)) for value in row])
+            writer.writerow(
+                [
+                    value
+                    if value is None or type(value) is int  # Most cells, and `csv` spells them itself.
+                    else guard_formula(value if type(value) is str else cell_text(value))
+                    for value in row
+                ]
+            )
             count += 1
     return count
 

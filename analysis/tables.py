@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import islice, starmap
+from itertools import islice, starmap, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +36,8 @@ from analysis.text_files import opened
 
 _COMMA_NUMBER = re.compile(r"(?:[+-]?\d+(?:,\d+)?(?:[eE][+-]?\d+)?)?")
 _NO_ROWS = np.empty(0, dtype=np.int64)
-_Columns = tuple[NDArray[np.int64], list[list[str]]]
-"""Some rows: their numbers, and their cells by column."""
+_Columns = tuple[NDArray[np.int64], list[tuple[str, ...]]]
+"""Some rows: their numbers, and their cells by column, in tuples that the garbage collector passes over."""
 
 
 def read_table(path: Path, *, name: str | None = None) -> pd.DataFrame:
@@ -55,14 +55,13 @@ def read_table(path: Path, *, name: str | None = None) -> pd.DataFrame:
         InputError: With the file, the place and the cause.
     """
     scan = _scanner(Path(path), name, whole=True)()
-    numbers: list[NDArray[np.int64]] = []
-    columns: list[list[str]] = []
-    for chunk_numbers, chunk in scan.chunks:
-        columns += ([""] * sum(map(len, numbers)) for _ in chunk[len(columns) :])
-        for column, cells in zip(columns, chunk, strict=True):
-            column += cells
-        numbers.append(chunk_numbers)
-    return scan.table(np.concatenate([_NO_ROWS, *numbers]), columns)
+    chunks = list(scan.chunks)
+    columns: list[list[str]] = [[] for _ in scan.header]
+    for numbers, part in chunks:
+        # In JSON Lines, a column may first appear far down.
+        for column, cells in zip_longest(columns, part):
+            column.extend(cells or [""] * len(numbers))
+    return scan.table(np.concatenate([_NO_ROWS, *(numbers for numbers, _ in chunks)]), columns)
 
 
 def table_parts(path: Path, *, name: str | None = None) -> Callable[[], Iterator[pd.DataFrame]]:
@@ -101,7 +100,7 @@ def read_rows(path: Path, is_header: Callable[[Sequence[str]], bool], *, words: 
     Args:
         path: The file. One with an unknown extension is read as TSV.
         is_header: Says whether these cells are a header.
-        words: It is a list of words, so spaces separate the cells of a row that has nothing else to.
+        words: It is a list of words, so a row of one cell is split at its spaces.
 
     Raises:
         InputError: With the file, the place and the cause.
@@ -176,7 +175,7 @@ class _Scan:
     """The columns that are kept: those with a name or a cell."""
     decimal_commas: set[int] = field(default_factory=set)
 
-    def table(self, numbers: NDArray[np.int64], columns: list[list[str]]) -> pd.DataFrame:
+    def table(self, numbers: NDArray[np.int64], columns: Sequence[Sequence[str]]) -> pd.DataFrame:
         named = []
         for place in sorted(self.used):
             cells = columns[place] if place < len(columns) else [""] * len(numbers)
@@ -210,8 +209,10 @@ def _sample(grid: Grid, name: str) -> list[list[str]]:
 
 
 def _notes_above(grid: Grid, skipped: list[list[str]], role: str) -> list[str]:
-    has_title = any(map(filled_cells, skipped))
-    return [*grid.notes, *[f"Took row {len(skipped) + 1} as {role}."] * has_title]
+    notes = list(grid.notes)
+    if any(map(filled_cells, skipped)):
+        notes.append(f"Took row {len(skipped) + 1} as {role}.")
+    return notes
 
 
 def _scan_grid(grid: Grid, name: str, share_cells: bool) -> _Scan:
@@ -238,13 +239,12 @@ def _grid_columns(scan: _Scan, chunks: Iterator[Chunk], cleaned: _Cleaned, name:
                     raise InputError(
                         f"{name}, row {number}: {len(row)} cells, but the header has {width}. "
                         "A cell that contains the separator needs quotation marks around it."
-                        + " A single column of sentences needs none in a file named .tsv."
-                        * (width == 1)
+                        + (" One column of sentences needs none in a file named .tsv." if width == 1 else "")
                     )
                 if len(row) < shortest[0] and filled_cells(row):
                     shortest = (len(row), number)
                 row[:] = row[:width] + [""] * (width - len(row))
-        columns = [list(map(cleaned.__getitem__, cells)) for cells in zip(*chunk, strict=True)]
+        columns = [tuple(map(cleaned.__getitem__, cells)) for cells in zip(*chunk, strict=True)]
         blank = {place for place in blank if not any(columns[place])}
         scan.decimal_commas = {
             place for place in scan.decimal_commas if all(map(_COMMA_NUMBER.fullmatch, set(columns[place])))
@@ -275,7 +275,7 @@ def _record_columns(
         keys.update(dict.fromkeys(key for _, record in chunk for key in record))
         # In an array, a record's number is its place, and the lines say nothing.
         require_table_fits(name, lines and max(lines, chunk[-1][0]), len(keys))
-        columns = [[cleaned[cell_text(record.get(key))] for _, record in chunk] for key in keys]
+        columns = [tuple(cleaned[cell_text(record.get(key))] for _, record in chunk) for key in keys]
         yield np.array([number for number, _ in chunk]), columns
     if not keys:
         raise InputError(f"{name}: the file is empty.")
@@ -284,7 +284,7 @@ def _record_columns(
 
 
 def _frame(
-    columns: list[tuple[str, list[str]]], numbers: NDArray[np.int64], header_place: str
+    columns: list[tuple[str, Sequence[str]]], numbers: NDArray[np.int64], header_place: str
 ) -> pd.DataFrame:
     seen: set[str] = set()
     for title, _ in columns:

@@ -10,7 +10,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice, repeat
+from itertools import islice
 
 from python_calamine import (
     CalamineSheet,
@@ -44,13 +44,13 @@ def _rows(
     sheet: CalamineSheet, merged: list[tuple[tuple[int, int], tuple[int, int]]]
 ) -> Iterator[list[object]]:
     """The rows from cell A1 on. A cell that is merged downwards holds for each of its rows."""
-    margin = sheet.start[1] if sheet.start else 0
+    margin: list[object] = [""] * (sheet.start[1] if sheet.start else 0)
     starting = defaultdict(list)
     for (top, left), (bottom, _) in merged:
         starting[top].append((left, bottom))
     held: dict[int, tuple[int, object]] = {}
     for number, values in enumerate(sheet.iter_rows(preserve_errors=True)):
-        row = [cell.value if type(cell) is CellError else cell for cell in chain(repeat("", margin), values)]
+        row = margin + [cell.value if type(cell) is CellError else cell for cell in values]
         if merged:
             held = {left: cell for left, cell in held.items() if cell[0] >= number}
             held |= {

@@ -8,6 +8,7 @@ import sys
 import zipfile
 from collections.abc import Generator
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -32,7 +33,7 @@ def main_sheet(path: Path, name: str) -> tuple[list[list[str]], tuple[str, ...]]
         return [], ()
     others = [title for title in sheets if title != main and filled[title]]
     for title in others:
-        if _widest_row(samples[title]) == _widest_row(samples[main]):
+        if _possible_headers(samples[title]) & _possible_headers(samples[main]):
             raise InputError(
                 f'{name}: the sheets "{main}" and "{title}" start with the same row. '
                 "Put all the rows in one sheet, or save the sheet you want as its own file."
@@ -41,9 +42,10 @@ def main_sheet(path: Path, name: str) -> tuple[list[list[str]], tuple[str, ...]]
     return sheets[main], (f'Read the sheet "{main}", not {listed}.',) if others else ()
 
 
-def _widest_row(rows: list[list[str]]) -> list[str]:
-    """The first of them, which is the header whatever title stands above it."""
-    return max(([cell for cell in row if cell] for row in rows), key=len)
+def _possible_headers(rows: list[list[str]]) -> set[tuple[str, ...]]:
+    """The first row, and the first of the widest, which a title may stand above."""
+    filled = [cells for row in rows if (cells := tuple(filter(None, row)))]
+    return {filled[0], max(filled, key=len)}
 
 
 def _sheets(file: IO[bytes], name: str) -> dict[str, list[list[str]]]:
@@ -58,7 +60,7 @@ def _sheets(file: IO[bytes], name: str) -> dict[str, list[list[str]]]:
                 rows = sheets[title] = []
                 continue
             batch = [[cell if type(cell) is str else cell_text(cell) for cell in row] for row in message]
-            characters += sum(len(cell) for row in batch for cell in row)
+            characters += sum(map(len, chain.from_iterable(batch)))
             require_sheet_fits(name, height, cells, characters)
             rows += batch
     return sheets

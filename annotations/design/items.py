@@ -75,14 +75,11 @@ class ItemFile:
     def require(self, name: str, advice: str) -> str:
         if column := self.find(name):
             return column
+        skipped = "".join(f" {note}" for note in self.table.attrs.get("notes", ()))
         raise InputError(
             f"{self.name}: there is no column named {name}. {advice} "
-            f"The columns are: {', '.join(self.table.columns)}.{self._skipped()}"
+            f"The columns are: {', '.join(self.table.columns)}.{skipped}"
         )
-
-    def _skipped(self) -> str:
-        notes = " ".join(self.table.attrs.get("notes", ()))
-        return f" {notes} If that was the header, put quotes around texts that hold a comma." if notes else ""
 
     def role(self, role: str) -> str | None:
         chosen = getattr(self.spec, role)

@@ -24,7 +24,8 @@ AWKWARD = [
         "tab\tand\nline",
         "bell\x07",
         "_x0041_",
-        "<b>&amp;</b>",
+        "<r>&amp;</r>",
+        "http://a.b",
         "हिंदी 中文 🙂",
     ),
 ]

@@ -1,11 +1,14 @@
 import datetime
 import json
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import xlsxwriter
 from openpyxl import Workbook
 
+from analysis import table_limits
 from analysis.cells import column_numbers
 from analysis.errors import InputError
 from analysis.tables import find_column, read_table, table_parts
@@ -79,7 +82,9 @@ def test_the_upper_of_two_header_rows_is_skipped(tmp_path):
 
 def test_what_is_skipped_below_a_long_table_is_told(tmp_path):
     rows = "".join(f"r,word,{n}\n" for n in range(1, 1001))
-    path = saved(tmp_path, f"a,b,n\n{rows}a,b,n\nTotal,,500500\n\nFrom the pilot,,\n" + ",,\n" * 1500)
+    path = saved(
+        tmp_path, f"who,what,n\n{rows}who,what,n\nTotal,,500500\n\nFrom the pilot,,\n" + ",,\n" * 1500
+    )
     table = read_table(path)
     assert len(table) == 1000
     assert table.attrs["notes"] == (
@@ -96,6 +101,8 @@ def test_what_is_skipped_below_a_long_table_is_told(tmp_path):
         "word,A,B\nkind,1,2\nrude,5,3\nmean,3,5\n",
         "system,score\nAverage,2\nBest,4\nAverage,3\n",
         "text,expect\nuno,q < 2\ndos,q < 2\n\ntres,\n",
+        "word\nuno\nsentence\ntres\n",
+        "A,B\nB,A\nA,B\nA,A\n",
         "text\nuno\ntext\n\n# tres\n",
     ],
 )
@@ -218,6 +225,17 @@ def test_other_workbooks_are_read(suffix):
     # LibreOffice 7.4 saved HEADER and ROWS below a title.
     table = read_table(Path(__file__).with_name("workbooks") / f"pilot.{suffix}")
     assert (list(table.columns), table.to_numpy().tolist()) == (HEADER, ROWS)
+
+
+def test_a_sheet_that_repeats_one_long_text_is_refused_without_filling_the_memory(tmp_path, monkeypatch):
+    if sys.platform != "linux":
+        pytest.skip("only Linux bounds a process's memory")
+    monkeypatch.setattr(table_limits, "_LEAST_MEMORY", 200_000_000)
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 30_000] * 10_000)
+
+    with pytest.raises(InputError, match="within the memory"):
+        read_table(tmp_path / "t.xlsx")
 
 
 def test_a_table_spread_over_sheets_is_refused_rather_than_half_read(tmp_path):

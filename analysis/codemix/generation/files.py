@@ -11,7 +11,6 @@ from analysis.codemix.generation.request import Request
 from analysis.codemix.generation.run import Row, Run
 from analysis.codemix.generation.sentences import MIXED
 from analysis.codemix.generation.settings import Settings
-from analysis.codemix.languages.codes import check_order
 from analysis.codemix.reading import PairFile, check_pairs_name, read_dictionary, read_pairs, write_pairs
 from analysis.errors import InputError
 from analysis.progress import progress
@@ -77,8 +76,6 @@ def generate_file(path: Path, out: Path, request: Request) -> Generated:
         need_links=bool(request.save_pairs) or any(method.needs_links for method in methods),
         need_parse=any(method.needs_parse for method in methods),
     )
-    sides = (pair.first for pair in given.pairs), (pair.second for pair in given.pairs)
-    check_order(request.languages, sides, str(path))
     if request.save_pairs:
         write_pairs(request.save_pairs, given.pairs)
     with progress("Generating", request.total or len(given.pairs)) as advance:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.codemix.languages import language_pair
+from analysis.codemix.languages.codes import check_order
 from analysis.codemix.pair import MOST_TOKENS, Pair, Skipped, WordClass
 from analysis.codemix.reading.aligning import DEFAULT_ALIGNER, align_pairs
 from analysis.codemix.reading.entries import Entries, Entry
@@ -87,6 +88,8 @@ def read_pairs(
     if not result.pairs:
         return result
 
+    sides = (pair.first for pair in result.pairs), (pair.second for pair in result.pairs)
+    check_order(languages, sides, str(path))
     if need_links:
         check_convention(result.pairs, written_links, path)
     if need_parse:
