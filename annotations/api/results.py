@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from django.http import HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as fields
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -15,7 +16,7 @@ from annotations.api.base import PageQuery, StudyView, page_of_shape, page_shape
 from annotations.domain import work
 from annotations.domain.browse import one
 from annotations.domain.export import RatingsTable
-from annotations.domain.results import findings, is_current, latest_results
+from annotations.domain.results import findings_json, is_current, latest_results
 from annotations.domain.sharing import Role
 from annotations.views import files
 from annotations.views.paging import page_of
@@ -64,9 +65,9 @@ class Ratings(StudyView):
 
 class LatestResults(StudyView):
     @extend_schema(responses=Results)
-    def get(self, request: Request) -> Response:
+    def get(self, request: Request) -> HttpResponseBase:
         """The worker's latest analysis. 404 until there is one."""
-        analysis = findings(self.study)
+        analysis = findings_json(self.study)
         latest = latest_results(self.study)
         assert latest
         about = {
@@ -74,7 +75,9 @@ class LatestResults(StudyView):
             "made_at": latest.made_at,
             "summary": latest.summary,
         }
-        return Response(about | analysis)
+        # Two objects joined as text: the analysis can be megabytes, and is polled.
+        joined = JSONRenderer().render(about).removesuffix(b"}") + b"," + analysis.removeprefix(b"{")
+        return HttpResponse(joined, content_type="application/json")
 
 
 class Report(StudyView):

@@ -42,15 +42,13 @@ def items_of(study: Study, *, control: str = "", key: str = "") -> QuerySet[Item
     key, control = key.replace("\0", "").strip(), control.replace("\0", "")
     if key:
         # As a subquery, or the database walks the items in order instead of using the index on ids.
-        found = study.item_rows.filter(key=key).values("pk")
-        return Item.objects.filter(pk__in=found, number__lte=study.last_number)
+        return Item.objects.filter(pk__in=study.items.filter(key=key).values("pk"))
     return study.items.filter(control=control)
 
 
 def items_in(task: Task) -> QuerySet[Item]:
-    """Not through `study.items`, whose upper bound makes SQLite walk the whole study."""
     numbers = [number for panel in task.panels for number in panel]
-    return Item.objects.filter(study=task.study_id, number__in=numbers).order_by("number")
+    return task.study.items.filter(number__in=numbers).order_by("number")
 
 
 def raters_of(study: Study, *, doubtful: bool = False) -> QuerySet[Rater]:
