@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.coding import codes, first_rows, joint, joint_codes, numbers, require, set_codes
+from analysis.coding import codes, first_rows, joint, joint_codes, set_codes
 from analysis.errors import InputError
+from analysis.judgments import numbers, require
 from analysis.kinds import ANALYSERS
 from analysis.kinds.descriptions import matched_columns, metric_column
 from analysis.ratings import STOP_COLUMNS, Kind, Question, Ratings
@@ -20,8 +21,9 @@ def coded_rows(ratings: Ratings, settings: Settings) -> pd.DataFrame:
     rows = ratings.rows.reset_index(drop=True)
     match = settings.match or ()
     require(rows, "rater", "item", *match, *settings.metrics, *[settings.by] * (settings.by != "system"))
+    compared = ratings.columns.get(settings.by, settings.by)
     if settings.by in match:
-        raise InputError(f"Column '{settings.by}' cannot be both compared and held equal.")
+        raise InputError(f"Column '{compared}' cannot be both compared and held equal.")
     roles = {name: name for name in ("rater", "item", "source", "set", "control", "control_kind")}
     roles |= {"system": settings.by} | dict(zip(matched_columns(match), match, strict=True))
     table = pd.DataFrame({role: _names(rows[name]) for role, name in roles.items() if name in rows.columns})
@@ -30,7 +32,7 @@ def coded_rows(ratings: Ratings, settings: Settings) -> pd.DataFrame:
             raise InputError(f"Row {int(table[role].isna().argmax()) + 1} of the ratings has no {role}.")
     if "system" in table.columns and (systems := len(table["system"].cat.categories)) > MAX_SYSTEMS:
         raise InputError(
-            f"Column '{ratings.columns.get(settings.by, settings.by)}' has {systems:,} different values, but "
+            f"Column '{compared}' has {systems:,} different values, but "
             f"at most {MAX_SYSTEMS} can be compared. Group its values into ranges, or compare another column."
         )
     stopping = STOP_COLUMNS if settings.by == "system" and "system" in table.columns else ()

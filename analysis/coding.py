@@ -1,12 +1,9 @@
-"""Integer codes for a table's columns, which the methods share.
+"""Integer codes for a table's columns, and arithmetic over the groups that they stand for.
 
-The methods take a long table with one row per rating: `rater`, `item` and `score`, and `system` or
-`source` where they need them. Codes follow sorted labels, so nothing depends on the order of rows.
+Codes follow sorted labels, so nothing depends on the order of rows.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,38 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from analysis.errors import InputError
-
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
-
-
-def require(table: pd.DataFrame, *columns: str) -> None:
-    for column in columns:
-        if column not in table.columns:
-            present = ", ".join(map(str, table.columns))
-            raise InputError(f"There is no column '{column}'. The columns are: {present}.")
-
-
-def complete(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    """Return the rows that have a value in each of the columns, which must exist."""
-    require(table, *columns)
-    present = np.ones(len(table), dtype=bool)
-    for column in columns:
-        present &= ~np.asarray(table[column].array.isna())
-    return table if present.all() else table[present]
-
-
-def numbers(table: pd.DataFrame, column: str = "score") -> Floats:
-    require(table, column)
-    try:
-        values = table[column].to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Column '{column}' must hold numbers: {error}.") from None
-    if np.isinf(values).any():
-        raise InputError(f"Column '{column}' holds an infinite number.")
-    return values
 
 
 def compact(keys: NDArray[Any]) -> Ints:
@@ -79,6 +47,16 @@ def codes(column: "pd.Series[Any]") -> Ints:
     else:
         found = pd.factorize(column, sort=True)[0]
     return compact(np.where(found < 0, found.max(initial=0) + 1, found))
+
+
+def loose_codes(column: "pd.Series[Any]") -> Ints:
+    """Like `codes`, but may leave numbers unused."""
+    return column.to_numpy() if column.dtype == np.int64 and _is_small(column.to_numpy()) else codes(column)
+
+
+def all_distinct(keys: Ints) -> bool:
+    used = _used(keys)
+    return bool(np.diff(np.sort(keys)).all() if used is None else np.count_nonzero(used) == len(keys))
 
 
 def named_codes(column: "pd.Series[Any]") -> tuple[Ints, list[str]]:
@@ -144,6 +122,14 @@ def means(groups: Ints, values: Floats, size: int = 0) -> Floats:
     return ratio(sums(groups, np.where(known, values, 0), size), sums(groups, known, size))
 
 
+def modes(groups: Ints, values: Floats) -> Floats:
+    """Return each group's most frequent value; the lowest of them on a draw."""
+    cell = joint(groups, compact(values))
+    rows = first_rows(cell)
+    order = np.lexsort((-np.bincount(cell), groups[rows]))
+    return values[rows[order][first_rows(groups[rows][order])]]
+
+
 def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
     """Divide, giving NaN where the divisor is zero."""
     top, bottom = np.broadcast_arrays(top, bottom)
@@ -155,102 +141,3 @@ def cross_table(rows: Ints, columns: Ints, values: NDArray[Any] | None = None, *
     """Return a sparse matrix of how often each row and column occur together, or of their values' sum."""
     data = np.ones(len(rows)) if values is None else values.astype(float)
     return sparse.csr_array((data, (rows, columns)), shape=(count(rows), max(width, count(columns))))
-
-
-@dataclass(frozen=True)
-class Judgments:
-    """One score for each rater of each item, sorted by item and then rater.
-
-    `row` is the position of one of the ratings behind each score, for looking up other columns.
-    """
-
-    item: Ints
-    rater: Ints
-    score: Floats
-    row: Ints
-
-    @cached_property
-    def raters_per_item(self) -> Ints:
-        return np.bincount(self.item)
-
-    def shared(self) -> "Judgments":
-        """Keep the items that have two raters or more."""
-        several = self.raters_per_item > 1
-        if several.all():
-            return self
-        keep = several[self.item]
-        return Judgments(
-            compact(self.item[keep]), compact(self.rater[keep]), self.score[keep], self.row[keep]
-        )
-
-
-def judgments(table: pd.DataFrame, item: Ints | None = None) -> Judgments:
-    """Merge each rater's repeats on an item: the mean of numbers, the most frequent of labels.
-
-    Labels become their codes. `item` replaces the table's own items. The table must have no gaps.
-    """
-    item = codes(table["item"]) if item is None else item
-    rater = codes(table["rater"])
-    score = score_values(table)
-    key = item * count(rater) + rater
-    if (key[1:] > key[:-1]).all():
-        return Judgments(item, rater, score, np.arange(len(key)))
-    key = compact(key)
-    row = first_rows(key)
-    if len(row) == len(key):
-        merged = score[row]
-    elif is_numeric(table):
-        # Rounded so that equal means tie, whatever the order in which they were added up.
-        merged = np.where(np.bincount(key) > 1, means(key, score).round(12), score[row])
-    else:
-        merged = modes(key, score)
-    return Judgments(item[row], rater[row], merged, row)
-
-
-def pairable(table: pd.DataFrame) -> tuple[Ints, Floats, Ints]:
-    """Return the `item`, `score` and `raters_per_item` of `judgments(table).shared()`, in any order.
-
-    Most tables have no repeats, and then need no sorting, which would take most of α's time.
-    """
-    item, rater = _small_integers(table["item"]), _small_integers(table["rater"])
-    key = item * count(rater)
-    key += rater
-    used = _used(key)
-    if np.diff(np.sort(key)).all() if used is None else np.count_nonzero(used) == len(key):
-        score = score_values(table)
-    else:
-        judged = judgments(table)
-        item, score = judged.item, judged.score
-    raters = np.bincount(item)
-    several = raters > 1
-    if several.all():
-        return item, score, raters
-    keep = several[item]
-    return compact(item[keep]), score[keep], raters[several]
-
-
-def _small_integers(column: "pd.Series[Any]") -> Ints:
-    """Like `codes`, but may leave numbers unused."""
-    return column.to_numpy() if column.dtype == np.int64 and _is_small(column.to_numpy()) else codes(column)
-
-
-def score_values(table: pd.DataFrame) -> Floats:
-    """Return the scores, or the codes of labels."""
-    return numbers(table) if is_numeric(table) else codes(table["score"]).astype(float)
-
-
-def scored(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    """Return the rows that have a rater, an item, a score and the other columns."""
-    return complete(table, "rater", "item", "score", *columns)
-
-
-def is_numeric(table: pd.DataFrame) -> bool:
-    return pd.api.types.is_numeric_dtype(table["score"])
-
-
-def modes(groups: Ints, values: Floats) -> Floats:
-    """Return each group's most frequent value; the lowest of them on a draw."""
-    cell = joint(groups, compact(values))
-    rows = first_rows(cell)
-    order = np.lexsort((-np.bincount(cell), groups[rows]))
-    return values[rows[order][first_rows(groups[rows][order])]]

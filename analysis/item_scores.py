@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.coding import codes, first_rows, is_numeric, judgments, means, modes, named_codes, numbers
+from analysis.coding import codes, first_rows, means, modes, named_codes
+from analysis.judgments import is_numeric, judgments, numbers
 from analysis.kinds import ANALYSERS
 from analysis.ratings import Ratings
 from analysis.results import QuestionResult

@@ -16,10 +16,9 @@ from analysis.coding import (
     joint,
     means,
     named_codes,
-    numbers,
-    scored,
     source_codes,
 )
+from analysis.judgments import numbers, scored
 from analysis.results import Correlation, Correlations, MetricResult, finite, interval_of
 
 JACKKNIFE_GROUPS = 30

@@ -398,7 +398,11 @@ class Analysis:
     columns: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
-    items: "pd.DataFrame | None" = field(default=None, compare=False, repr=False)
+    items: "pd.DataFrame | None" = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        """A notebook shows this, and every field would fill hundreds of screens."""
+        return f"<Analysis of {', '.join(self.questions) or 'no questions'} by {len(self.raters):,} raters>"
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data for `json.dumps`, with the fields' names as keys."""

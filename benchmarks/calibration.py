@@ -1,6 +1,6 @@
 """False differences and power of the default test, with simulated raters.
 
-    python -m benchmarks.calibration [--runs N] [--part null power stress large comparative]
+    python -m benchmarks.calibration [--runs N] [--part null power stress large comparative labels]
 
 Exits with 1 if equal systems are called different more than 6% of the time, or if from 20 raters up the
 power is below 90% of that of a mixed model that is told the true variances.
@@ -18,6 +18,7 @@ from analysis.inference.best_worst import best_worst
 from analysis.inference.bradley_terry import bradley_terry
 from analysis.inference.estimates import Estimates, contrast_variances, holm
 from analysis.inference.mixed_model import mixed_model
+from analysis.inference.shares import ShareTest
 from benchmarks.simulated import World, layout, webnlg_variances
 
 ALPHA, MOST_FALSE, LEAST_POWER = 0.05, 0.06, 0.9
@@ -159,8 +160,29 @@ def comparative(runs: int, variances: Variances) -> bool:
     return True
 
 
+def common_label(table: pd.DataFrame) -> Estimates:
+    return ShareTest(table).estimates((table["score"] > 0).to_numpy(dtype=float))
+
+
+def rare_label(table: pd.DataFrame) -> Estimates:
+    return common_label(table.assign(score=table["score"] - 2.25))
+
+
+def labels(runs: int, variances: Variances) -> bool:
+    print("\nEqual systems, a label's share, tastes of 0.1\n")
+    print("| Systems | Raters | Half of the answers | One in twenty |\n|---|---|---|---|")
+    tastes = variances | {"rater_by_system": 0.1}
+    for systems, raters in product((2, 8), (5, 20, 100)):
+        rates = [
+            false_rate(method.__name__, runs // 4, tastes, method, systems=systems, raters=raters)
+            for method in (common_label, rare_label)
+        ]
+        print(f"| {systems} | {raters} | {' | '.join(f'{rate:.1%}' for rate in rates)} |", flush=True)
+    return True
+
+
 def main() -> int:
-    parts = {part.__name__: part for part in (null, power, stress, large, comparative)}
+    parts = {part.__name__: part for part in (null, power, stress, large, comparative, labels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--runs", type=int, default=4000, help="per cell of `null`; the other parts use fewer"

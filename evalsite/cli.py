@@ -46,7 +46,7 @@ def main(argv: list[str] | None = None) -> int:
 
             execute_from_command_line(["evalsite", *argv])
         else:
-            args = parser_for(argv[0] if argv else None).parse_args(argv)
+            args = parser_for(argv[0] if argv else None).parse_args(argv or ["--help"])
             args.run(args)
     except InputError as error:
         print(f"evalsite: {error}", file=sys.stderr)

@@ -7,22 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.coding import (
-    Floats,
-    Ints,
-    compact,
-    count,
-    cross_table,
-    first_rows,
-    is_numeric,
-    joint,
-    judgments,
-    pairable,
-    scored,
-    source_codes,
-    sums,
-)
+from analysis.coding import Floats, Ints, compact, count, cross_table, first_rows, joint, source_codes, sums
 from analysis.errors import InputError
+from analysis.judgments import is_numeric, judgments, pairable, scored
 from analysis.results import Interval, interval_of
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]

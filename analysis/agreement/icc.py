@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from analysis.coding import count, judgments, means, numbers, scored
+from analysis.coding import count, means
+from analysis.judgments import judgments, numbers, scored
 from analysis.results import Icc
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.coding import compact, count, cross_table, joint, judgments, ratio, scored, sums
+from analysis.coding import compact, count, cross_table, joint, ratio, sums
+from analysis.judgments import judgments, scored
 from analysis.pairs import PairsWithin
 
 MIN_SHARED_ITEMS = 10

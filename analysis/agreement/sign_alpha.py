@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.coding import first_rows, joint_codes, judgments, numbers, scored
+from analysis.coding import first_rows, joint_codes
+from analysis.judgments import judgments, numbers, scored
 from analysis.orders.signs import SignPairs
 
 

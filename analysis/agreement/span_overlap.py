@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.coding import Ints, codes, first_rows, joint, require, sums
+from analysis.coding import Ints, codes, first_rows, joint, sums
+from analysis.judgments import require
 
 
 def span_f1(spans: pd.DataFrame) -> float | None:

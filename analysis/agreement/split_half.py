@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.coding import count, first_rows, judgments, numbers, scored, sums
+from analysis.coding import count, first_rows, sums
+from analysis.judgments import judgments, numbers, scored
 
 MAX_SPLITS = 100
 WORK = 500_000

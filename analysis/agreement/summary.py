@@ -10,7 +10,8 @@ from analysis.agreement.icc import icc
 from analysis.agreement.kappa import cohen_kappa, fleiss_kappa
 from analysis.agreement.sign_alpha import SignAlpha, sign_alpha
 from analysis.agreement.split_half import split_half
-from analysis.coding import Judgments, count, is_numeric, judgments, scored
+from analysis.coding import count
+from analysis.judgments import Judgments, is_numeric, judgments, scored
 from analysis.results import Agreement, Alpha, Interval
 from analysis.settings import Settings
 

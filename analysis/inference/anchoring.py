@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from analysis.coding import Floats, Ints, codes, cross_table, first_rows, means, numbers, sums
+from analysis.coding import Floats, Ints, codes, cross_table, first_rows, means, sums
 from analysis.inference.linkage import components
+from analysis.judgments import numbers
 
 
 def anchored_z(table: pd.DataFrame) -> "pd.Series[float]":

@@ -19,10 +19,7 @@ from analysis.coding import (
     first_rows,
     joint,
     joint_codes,
-    judgments,
     named_codes,
-    numbers,
-    scored,
     source_codes,
     sums,
 )
@@ -30,6 +27,7 @@ from analysis.errors import InputError
 from analysis.inference.clustered import Clustering, effective_clusters, two_way
 from analysis.inference.estimates import MIN_RANDOM_RATERS, contrast_variances
 from analysis.inference.linkage import components
+from analysis.judgments import judgments, numbers, scored
 from analysis.pairs import PairsWithin
 
 MAX_PAIRS = 20_000_000

@@ -13,11 +13,8 @@ from analysis.coding import (
     first_rows,
     joint,
     joint_codes,
-    judgments,
     means,
     named_codes,
-    numbers,
-    scored,
     source_codes,
 )
 from analysis.inference.anchoring import on_one_scale
@@ -25,6 +22,7 @@ from analysis.inference.equations import Design
 from analysis.inference.estimates import MIN_RANDOM_RATERS, Estimates, centring
 from analysis.inference.linkage import components
 from analysis.inference.reml import fit_reml
+from analysis.judgments import judgments, numbers, scored
 from analysis.orders.z_scores import with_z
 from analysis.results import Method
 

@@ -15,10 +15,9 @@ from analysis.coding import (
     joint,
     means,
     named_codes,
-    numbers,
     ratio,
-    scored,
 )
+from analysis.judgments import numbers, scored
 from analysis.orders.z_scores import with_z
 
 

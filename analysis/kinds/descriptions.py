@@ -8,8 +8,9 @@ import pandas as pd
 
 from analysis.agreement.alpha import Level
 from analysis.agreement.summary import summarise_agreement
-from analysis.coding import Ints, cross_table, named_codes, numbers
+from analysis.coding import Ints, cross_table, named_codes
 from analysis.inference.clustered import GroupMeans
+from analysis.judgments import numbers
 from analysis.metrics import metric_agreement
 from analysis.results import QuestionResult, interval_of
 from analysis.settings import Settings

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.coding import codes, count, joint, means, named_codes, numbers
+from analysis.coding import codes, count, joint, means, named_codes
 from analysis.inference.anchoring import anchored_z
 from analysis.inference.estimates import Estimates, Verdicts
 from analysis.inference.linkage import components
 from analysis.inference.mixed_model import mixed_model
 from analysis.inference.rank_sum import clusters, rank_sum
+from analysis.judgments import numbers
 from analysis.kinds.descriptions import (
     matched_columns,
     of_systems,
@@ -27,6 +28,7 @@ from analysis.results import Method, QuestionResult
 from analysis.settings import Settings, Test
 from analysis.stopping.verdicts import ROUND
 
+MOST_WITHOUT_Z = 0.1
 RANK_SUM = Method(
     "rank-sum",
     "z",
@@ -84,8 +86,7 @@ def describe_scale(result: QuestionResult, table: pd.DataFrame, settings: Settin
     result = with_distribution(with_means(result, table, settings), table)
     oriented = table.assign(score=-table["score"]) if result.lower_is_better else table
     result = with_orders(result, oriented, settings)
-    has_z = table["z"].notna()
-    result = with_metrics(result, table.assign(score=table["z"]) if has_z.any() else oriented, settings)
+    result = _with_metrics(result, table, oriented, settings)
 
     rater, names = named_codes(table["rater"])
     flat = tuple(names[i] for i in np.flatnonzero(np.isnan(means(rater, numbers(table, "z")))))
@@ -96,6 +97,18 @@ def describe_scale(result: QuestionResult, table: pd.DataFrame, settings: Settin
     )
     matters = bool(flat and result.comparisons)
     return replace(result, raters_without_z=flat, notes=result.notes + (note,) * matters)
+
+
+def _with_metrics(
+    result: QuestionResult, table: pd.DataFrame, oriented: pd.DataFrame, settings: Settings
+) -> QuestionResult:
+    """In a crowd of one-time raters, z would leave a metric to be judged by the few who came back."""
+    if not settings.metrics:
+        return result
+    if np.isnan(means(codes(table["item"]), numbers(table, "z"))).mean() <= MOST_WITHOUT_Z:
+        return with_metrics(result, table.assign(score=table["z"]), settings)
+    note = "Many items have no z, so metrics are set against the items' mean answers."
+    return with_metrics(replace(result, notes=(*result.notes, note)), oriented, settings)
 
 
 def with_orders(result: QuestionResult, table: pd.DataFrame, settings: Settings) -> QuestionResult:

@@ -6,17 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.coding import (
-    Ints,
-    first_rows,
-    joint_codes,
-    judgments,
-    named_codes,
-    numbers,
-    positions,
-    scored,
-    sums,
-)
+from analysis.coding import Ints, first_rows, joint_codes, named_codes, positions, sums
+from analysis.judgments import judgments, numbers, scored
 from analysis.orders.signs import SignPairs
 from analysis.results import PartialCounts
 

@@ -6,20 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.coding import (
-    Floats,
-    Ints,
-    Judgments,
-    compact,
-    cross_table,
-    first_rows,
-    joint,
-    judgments,
-    numbers,
-    scored,
-    set_codes,
-)
+from analysis.coding import Floats, Ints, compact, cross_table, first_rows, joint, set_codes
 from analysis.errors import InputError
+from analysis.judgments import Judgments, judgments, numbers, scored
 from analysis.pairs import PairsWithin
 
 MAX_SIGN_ENTRIES = 10_000_000

@@ -6,18 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.coding import (
-    Ints,
-    first_rows,
-    joint_codes,
-    judgments,
-    means,
-    named_codes,
-    numbers,
-    positions,
-    scored,
-    sums,
-)
+from analysis.coding import Ints, first_rows, joint_codes, means, named_codes, positions, sums
+from analysis.judgments import judgments, numbers, scored
 from analysis.orders.z_scores import with_z
 from analysis.results import TotalCounts
 from analysis.settings import Total

@@ -3,20 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.coding import (
-    Floats,
-    Ints,
-    codes,
-    first_rows,
-    joint,
-    means,
-    named_codes,
-    numbers,
-    ratio,
-    require,
-    scored,
-    sums,
-)
+from analysis.coding import Floats, Ints, codes, first_rows, joint, means, named_codes, ratio, sums
+from analysis.judgments import numbers, require, scored
 
 
 def z_scores(table: pd.DataFrame) -> "pd.Series[float]":

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from analysis.coding import means, named_codes, numbers, sums
+from analysis.coding import means, named_codes, sums
+from analysis.judgments import numbers
 from analysis.raters.doubts import doubting_answers, failing_controls, rushing
 from analysis.raters.habits import Habits, habits_of
 from analysis.results import RaterAnswers, RaterEvidence, all_finite

@@ -11,22 +11,18 @@ from analysis.coding import (
     Bools,
     Floats,
     Ints,
-    Judgments,
     codes,
     compact,
     count,
     first_rows,
-    is_numeric,
     joint,
-    judgments,
     means,
     modes,
     named_codes,
     ratio,
-    score_values,
-    scored,
     sums,
 )
+from analysis.judgments import Judgments, is_numeric, judgments, score_values, scored
 from analysis.orders.z_scores import standardise
 
 

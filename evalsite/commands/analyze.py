@@ -7,6 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from analysis.errors import InputError
 from analysis.ratings import Ratings
 from analysis.settings import Settings, Test, Total
 from evalsite.commands.output import add_json_option, print_json
@@ -18,7 +19,7 @@ _NOT_REPRODUCED = ("run", "file", "out", "json", "title", "seed")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     many: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COL"}
-    ratings = parser.add_mutually_exclusive_group(required=True)
+    ratings = parser.add_mutually_exclusive_group()
     ratings.add_argument("file", nargs="?", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or xlsx")
     ratings.add_argument("--study", metavar="SLUG", help="a stored study instead of a file")
     parser.add_argument("--out", type=Path, metavar="DIR", help="write a report into this folder")
@@ -62,6 +63,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if not (args.file or args.study):
+        raise InputError(
+            "Name a ratings file, or a study with --study. Put the file before any option that takes several "
+            "columns, such as --score."
+        )
+    if args.out and args.out.exists() and not args.out.is_dir():
+        raise InputError(f"{args.out} is a file. --out names a folder for the report.")
     from analysis.pipeline import analyze
 
     ratings, title, notice = _read(args)

@@ -174,6 +174,20 @@ def test_bad_input_gives_one_line_and_no_report(small, capsys):
     assert not (small.parent / "out").exists()
 
 
+def test_a_file_taken_for_a_column_or_for_the_reports_folder_is_explained(small, capsys):
+    assert main(["analyze", "--score", "natural", str(small)]) == 1
+    assert "Put the file before" in capsys.readouterr().err
+    assert main(["analyze", str(small), "--out", str(small)]) == 1
+    assert "--out names a folder" in capsys.readouterr().err
+
+
+def test_a_metric_is_set_against_every_item_when_few_raters_have_a_z(analyze, tmp_path):
+    rows = ["a,1,1,0.1", "a,2,2,0.3", *(f"w{n},{n},{n},{n * n}" for n in range(3, 7))]
+    (tmp_path / "r.csv").write_text("\n".join(["rater,item,score,bleu", *rows]))
+    (metric,) = analyze(tmp_path / "r.csv", "--metric", "bleu")["questions"]["score"]["metrics"]
+    assert (metric["item"]["n"], metric["item"]["spearman"]["value"]) == (6, pytest.approx(1))
+
+
 def test_output_is_utf8_whatever_the_locale(small, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True))
     assert main(["analyze", str(small)]) == 0
