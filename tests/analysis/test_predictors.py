@@ -335,3 +335,14 @@ def test_error_analysis_gives_no_test_without_wrong_predictions():
     (length,) = error_analysis(factors_of(["a b", "a"]), np.array([True, True]))
 
     assert (length.right, length.wrong, length.p) == (1.5, None, None)
+
+
+@pytest.mark.parametrize("task", ["classes", "binary"])
+def test_on_a_small_table_of_noise_a_predictor_is_no_worse_than_the_commonest_class(task):
+    for seed in range(4):
+        table = rated(seed=seed).assign(rating=np.random.default_rng(seed).binomial(6, 0.6, 60))
+        predictor = trained(table, task, context=["original"], split=None).predictor
+
+        found = predict(predictor, table, target="rating")
+
+        assert found.measures.mse <= found.baselines["commonest"].mse

@@ -44,7 +44,7 @@ class KernelModel:
             arrays["scale"] = np.array([values.mean(), values.std()])
         else:
             unseen = _held_out_scores(blocks, variances, outputs, groups, seed)
-            arrays |= learn_decision(unseen, classes, ordered=not target.labels)
+            arrays |= learn_decision(unseen, outputs, classes, ordered=not target.labels)
         return cls(target, arrays)
 
     def predict(self, inputs: Inputs) -> Floats:
