@@ -111,10 +111,11 @@ def _payment_rows(study: Study) -> Iterator[list[object]]:
         return [reward / 100, bonus / 100, (reward + bonus) / 100, pay.currency]
 
     invited = study.raters.exclude(invited_as="")
+    counted = list(invited.order_by("number").values_list("pk", "number", "invited_as").annotate(**_COUNTS))
     rewards = promised_rewards(study, invited)
-    counted = invited.values_list("pk", "number", "invited_as").annotate(**_COUNTS)
-    for pk, number, name, tasks, valid in counted.filter(tasks__gt=0).order_by("number"):
-        yield [rater_name(number), name, None, "to pay", tasks, valid, None, *money_cells(rewards[pk], 0)]
+    for pk, number, name, tasks, valid in counted:
+        if tasks:
+            yield [rater_name(number), name, None, "to pay", tasks, valid, None, *money_cells(rewards[pk], 0)]
     if not study.market:
         return
     market = market_of(study)

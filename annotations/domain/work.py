@@ -16,7 +16,6 @@ from annotations.domain.accounts import remove_expired_links
 from annotations.domain.assignments import release_lapsed_leases
 from annotations.domain.attempts import remove_old_attempts
 from annotations.domain.broker import MAIN_QUEUE, SCORING_QUEUE
-from annotations.domain.campaigns import studies_to_sync, sync
 from annotations.domain.drafts import attach_file
 from annotations.domain.editing import offer_more_ratings
 from annotations.domain.errors import NotFound
@@ -34,6 +33,7 @@ from annotations.domain.scoring.allowed import locate_models
 from annotations.domain.scoring.computing import remove_old_scores
 from annotations.domain.scoring.filling import fill_scores
 from annotations.domain.studies import require_draft, require_opened
+from annotations.domain.syncing import studies_to_sync, sync
 from annotations.models import Job, Rater, Study
 
 PUBLISHABLE = "zip"

@@ -1,27 +1,26 @@
 """Amazon Mechanical Turk: one self-contained HIT for each task, so the researcher needs no public server."""
 
-import math
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from random import Random
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
 
 from analysis.errors import InputError
 from annotations.domain.assignments import layout_for, store_from_outside
-from annotations.domain.ledger import LISTING, Action, OverCap, Result, booking, record_found
+from annotations.domain.ledger import Action, OverCap, Result, booking, record_found
 from annotations.domain.marketplace import Marketplace, Price
-from annotations.domain.money import amount, cents
+from annotations.domain.money import cents
 from annotations.domain.rounds.releasing import give_up_on
-from annotations.domain.standing import may_work
 from annotations.domain.studies import definition_at
 from annotations.domain.submissions import rater_with_id, submission_with_id
 from annotations.markets import mturk_documents as documents
 from annotations.markets.mturk_answers import as_shown
 from annotations.markets.mturk_client import CLOSED, MTurkClient
+from annotations.markets.mturk_listing import MTurkListing
 from annotations.markets.mturk_requests import LIFETIME, MTurkRequests
 from annotations.models import Assignment, Hit, Submission, Task
 
@@ -30,14 +29,7 @@ Status = Submission.Status
 LARGE_HIT = 10
 """From this many assignments the fee doubles, and a smaller HIT can never be extended to it."""
 RENEW_WITHIN = timedelta(hours=1)
-# If Evalsite is switched off, MTurk pays by itself after this and the review time.
-AUTO_APPROVAL = timedelta(days=3)
 _STATUS = {"Submitted": Status.WAITING, "Approved": Status.PAID, "Rejected": Status.REJECTED}
-_APPROVAL_RATE, _APPROVED_HITS, _LOCALE = (
-    "000000000000000000L0",
-    "00000000000000000040",
-    "00000000000000000071",
-)
 
 
 def with_fee(payment: int, assignments: int = 1) -> int:
@@ -89,9 +81,10 @@ class MTurk(Marketplace):
         return tasks[:20]
 
     def publish(self) -> None:
-        hit_type = self._hit_type()
+        listing = MTurkListing(self.requests, self.ledger)
+        hit_type = listing.hit_type()
         # First what is free, which must go on when the cap or the balance stops the buying.
-        self._bar_stopped_workers()
+        listing.bar_stopped_workers()
         hits = self.campaign.hits.select_related("task")
         self._expire(hits.filter(task__free=0))
         for hit in hits.filter(task__free__gt=0, expires_at__lt=timezone.now() + RENEW_WITHIN):
@@ -161,72 +154,6 @@ class MTurk(Marketplace):
         earlier = self.campaign.entries.filter(key__startswith=f"expiry:{hit.pk}:", state="done")
         key = f"expiry:{hit.pk}:{earlier.count()}"
         self.ledger.do(key, "set expiry", hit=hit.remote_id, at=moment.isoformat())
-
-    def _hit_type(self) -> str:
-        definition = self.study.definition
-        if "endpoint" not in self.campaign.remote:
-            endpoint = self.client.endpoint
-            with booking(self.campaign):
-                self.campaign.remote["endpoint"] = endpoint
-        description = definition.wording.duration.replace(
-            "{minutes}", f"{definition.task.expected_minutes:g}"
-        )
-        review = timedelta(hours=definition.pay.review_hours)
-        return str(
-            self.ledger.do(
-                LISTING,
-                "make HIT type",
-                Title=documents.plain(definition.title)[:128],
-                Description=documents.plain(f"{definition.title}. {description}"),
-                Keywords=documents.plain(definition.mturk.keywords),
-                Reward=str(amount(self.campaign.reward)),
-                AssignmentDurationInSeconds=max(round(definition.task.lease_minutes * 60), 30),
-                AutoApprovalDelayInSeconds=round((AUTO_APPROVAL + review).total_seconds()),
-                QualificationRequirements=self._requirements(),
-            )["id"]
-        )
-
-    def _requirements(self) -> list[Result]:
-        def at_least(qualification: str, value: int) -> Result:
-            return {
-                "QualificationTypeId": qualification,
-                "Comparator": "GreaterThanOrEqualTo",
-                "IntegerValues": [value],
-            }
-
-        settings, test = self.study.definition.mturk, self.study.definition.qualification
-        lowest = {_APPROVAL_RATE: settings.approval_rate, _APPROVED_HITS: settings.approved_hits}
-        if test.questions:
-            made = self.ledger.do("test", "make qualification", name="test")
-            lowest[made["id"]] = math.ceil(test.pass_mark * len(test.questions) - 1e-9)
-        requirements = [at_least(qualification, value) for qualification, value in lowest.items() if value]
-        requirements.append(
-            {"QualificationTypeId": self._barred_qualification(), "Comparator": "DoesNotExist"}
-        )
-        if settings.locales:
-            locales = [
-                dict(zip(("Country", "Subdivision"), each.upper().split("-"), strict=False))
-                for each in settings.locales
-            ]
-            requirements.append({"QualificationTypeId": _LOCALE, "Comparator": "In", "LocaleValues": locales})
-        return requirements
-
-    def _barred_qualification(self) -> str:
-        """A qualification keeps a stopped worker out of this study only. A block would mark their account."""
-        return str(self.ledger.do("barred", "make qualification", name="done")["id"])
-
-    def _bar_stopped_workers(self) -> None:
-        barred = self.campaign.remote.get("barred", {})
-        suspects = Q(failed__gt=1) | Q(doubtful=True) | Q(excluded=True) | Q(pk__in=list(barred))
-        for rater in self.study.raters.filter(suspects).exclude(market_id=""):
-            changes = barred.get(str(rater.pk), 0)  # Odd while they are barred.
-            if may_work(rater, self.study) == bool(changes % 2):
-                about: Result = {
-                    "rater": rater.pk,
-                    "qualification": self._barred_qualification(),
-                    "barred": not may_work(rater, self.study),
-                }
-                self.ledger.do(f"bar:{rater.pk}:{changes}", "bar worker", **about)
 
     def progress(self) -> bool:
         waiting = {

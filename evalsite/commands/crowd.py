@@ -52,8 +52,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def sync_or_fail(study: "Study") -> "CampaignStatus":
-    from annotations.domain.campaigns import sync
     from annotations.domain.pay_records import campaign_status
+    from annotations.domain.syncing import sync
 
     if problems := sync(study):
         raise InputError(

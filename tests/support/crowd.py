@@ -2,7 +2,8 @@
 
 from types import SimpleNamespace
 
-from annotations.domain.campaigns import accept_offer, make_offer, sync
+from annotations.domain.campaigns import accept_offer, make_offer
+from annotations.domain.syncing import sync
 from tests.fakes.tunnel import HOST
 from tests.support.raters import Page, ScriptedRater
 from tests.support.studies import careful

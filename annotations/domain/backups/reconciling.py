@@ -8,14 +8,18 @@ from django.utils import timezone
 
 from annotations.domain import ledger
 from annotations.domain.browse import campaign_of
-from annotations.domain.campaigns import HELD_AFTER_RESTORE, alone
 from annotations.domain.errors import Conflict
 from annotations.domain.ledger import FOUND, State, booking
 from annotations.domain.marketplace import TIMED_OUT, Marketplace, market_of, markets
+from annotations.domain.syncing import alone
 from annotations.models import Campaign, Entry, Study, Submission
 
 # An entry's id is its token at the marketplace, so ids that were used after the backup must not come again.
 IDS_TO_SKIP = 1_000_000
+HELD_AFTER_RESTORE = (
+    "This study came from a backup, so nothing is paid or bought yet. "
+    "Stop any other copy of it, then run `evalsite crowd reconcile {slug}`."
+)
 
 
 def hold_campaigns(backed_up_at: datetime) -> list[str]:

@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from annotations.domain import payments
 from annotations.domain.backups.reconciling import hold_campaigns, reconcile
-from annotations.domain.campaigns import accept_offer, make_offer, sync
+from annotations.domain.campaigns import accept_offer, make_offer
 from annotations.domain.errors import Conflict
 from annotations.domain.privacy.erasing import erase_rater, finish_erasures
+from annotations.domain.syncing import sync
 from annotations.models import Campaign, Entry, Rater, Study, Submission
 from tests.annotations.test_privacy import COMMENT, saying, stored, withdraw
 from tests.support.crowd import arrive, completion_code, do_sitting, publish, work_on_hits

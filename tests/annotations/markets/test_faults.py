@@ -10,9 +10,10 @@ import pytest
 from django.db import transaction
 
 from annotations.domain import payments
-from annotations.domain.campaigns import accept_offer, make_offer, sync
+from annotations.domain.campaigns import accept_offer, make_offer
 from annotations.domain.ledger import open_entries
 from annotations.domain.pay_records import campaign_status
+from annotations.domain.syncing import sync
 from annotations.markets import mturk_client, prolific_client
 from annotations.models import Entry, Rating, Study, Submission
 from tests.fakes.mturk import FakeMTurk

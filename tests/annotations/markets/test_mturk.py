@@ -9,13 +9,14 @@ from django.test import Client
 from analysis.errors import InputError
 from annotations.definition.checks import patched
 from annotations.domain import payments, review
-from annotations.domain.campaigns import make_offer, studies_to_sync, sync
+from annotations.domain.campaigns import make_offer
 from annotations.domain.editing import edit_study
 from annotations.domain.export import RatingsTable, ratings_frame
 from annotations.domain.files import keep_file
 from annotations.domain.opening import add_items
 from annotations.domain.pay_records import campaign_status
 from annotations.domain.studies import set_mode
+from annotations.domain.syncing import studies_to_sync, sync
 from annotations.markets.mturk import MTurk
 from annotations.markets.mturk_client import MTurkClient
 from annotations.models import Assignment, Campaign, Entry, Rater, Rating, Study, Submission

@@ -6,9 +6,10 @@ from django.test import Client
 
 from analysis.errors import InputError
 from annotations.domain import payments
-from annotations.domain.campaigns import make_offer, sync
+from annotations.domain.campaigns import make_offer
 from annotations.domain.pay_records import campaign_status
 from annotations.domain.raters import invite_raters
+from annotations.domain.syncing import sync
 from annotations.models import Assignment, Rater, Submission
 from tests.support.crowd import arrive, completion_code, publish
 from tests.support.raters import ScriptedRater

@@ -8,12 +8,13 @@ from analysis.errors import InputError
 from annotations.definition.checks import patched
 from annotations.domain import payments, review
 from annotations.domain.addresses import remember_address
-from annotations.domain.campaigns import make_offer, sync
+from annotations.domain.campaigns import make_offer
 from annotations.domain.editing import edit_study
 from annotations.domain.files import keep_file
 from annotations.domain.opening import add_items
 from annotations.domain.pay_records import campaign_status
 from annotations.domain.studies import set_mode
+from annotations.domain.syncing import sync
 from annotations.models import Assignment, Campaign, Entry, Rater, Study, Submission
 from tests.fakes.tunnel import HOST
 from tests.support.crowd import arrive, completion_code, do_sitting, publish

@@ -1,6 +1,7 @@
 """A study that stops early buys places a round at a time."""
 
-from annotations.domain.campaigns import make_offer, sync
+from annotations.domain.campaigns import make_offer
+from annotations.domain.syncing import sync
 from annotations.models import Study
 from tests.support.crowd import PAY, do_sitting, hit_page, publish, work_on_hits
 from tests.support.stopping import by_quality, early_study, run_worker
