@@ -20,7 +20,7 @@ def item_scores(
     doubtful: Collection[str],
 ) -> pd.DataFrame:
     """Return `Analysis.items`, from each question's kept answers. `item` is that of `coded_rows`."""
-    columns = {}
+    columns: dict[str, pd.Series[Any]] = {}
     for result, kept in questions:
         if len(kept):
             table = ANALYSERS[result.kind].shown(result, kept)

@@ -1,10 +1,13 @@
 """What filtering left out, and whether it fell unequally on the systems."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from scipy import special
 
+from analysis.coding import cross_table, named_codes
 from analysis.results import Losses, SystemLosses
 
 KEPT = "kept"
@@ -18,25 +21,27 @@ def count_losses(left_out: "pd.Series[Any]", system: "pd.Series[Any] | None" = N
     Losses are unequal when two systems' shares of abstained, filtered and blank answers are five points
     apart or more, and a χ² test finds the shares different at 5%.
     """
-    reason = left_out.astype("category").cat.add_categories(KEPT).fillna(KEPT)
+    reason, reasons = named_codes(left_out.astype("category").cat.add_categories(KEPT).fillna(KEPT))
     systems: list[SystemLosses] = []
     if system is not None:
-        table = reason.groupby([system, reason], observed=True).size()
-        for name, counts in table.groupby(level=0, observed=True):
-            kept, lost = _split(counts.droplevel(0))
+        known = system.notna().to_numpy()
+        owner, names = named_codes(system[known])
+        counts = cross_table(owner, reason[known], width=len(reasons)).toarray()
+        for name, own in zip(names, counts, strict=True):
+            kept, lost = _split(reasons, own)
             if kept or set(lost) != {"control"}:
                 usable = kept + _about_the_item(lost)
-                systems.append(SystemLosses(str(name), kept, lost, 1 - kept / usable if usable else None))
+                systems.append(SystemLosses(name, kept, lost, 1 - kept / usable if usable else None))
     note = _unequal(systems)
-    return Losses(*_split(reason.value_counts()), tuple(systems), bool(note), note)
+    return Losses(*_split(reasons, np.bincount(reason)), tuple(systems), bool(note), note)
 
 
-def _split(counts: "pd.Series[int]") -> tuple[int, dict[str, int]]:
-    lost = dict(sorted((str(reason), int(rows)) for reason, rows in counts.items() if rows))
+def _split(reasons: list[str], counts: Iterable[float]) -> tuple[int, dict[str, int]]:
+    lost = {reason: int(rows) for reason, rows in sorted(zip(reasons, counts, strict=True)) if rows}
     return lost.pop(KEPT, 0), lost
 
 
-def _about_the_item(left_out: Any) -> int:
+def _about_the_item(left_out: Mapping[str, int]) -> int:
     return sum(left_out.get(reason, 0) for reason in ABOUT_THE_ITEM)
 
 

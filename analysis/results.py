@@ -422,14 +422,15 @@ def interval_of(low: float, high: float) -> Interval | None:
     return (float(low), float(high)) if math.isfinite(low) and math.isfinite(high) else None
 
 
+_ALREADY_PLAIN = frozenset({str, int, bool, type(None)})
+
+
 def _plain(value: Any) -> Any:
-    if value is None or type(value) in (str, int, bool):
-        return value
     if isinstance(value, float):
         return finite(value)
     if isinstance(value, str):
         return str(value)
-    if isinstance(value, tuple | list):
-        return list(map(_plain, value))
+    if isinstance(value, (tuple, list)):
+        return [part if type(part) in _ALREADY_PLAIN else _plain(part) for part in value]
     parts = getattr(value, "__dict__", value)
-    return dict(zip(parts, map(_plain, parts.values()), strict=True))
+    return {name: part if type(part) in _ALREADY_PLAIN else _plain(part) for name, part in parts.items()}

@@ -24,15 +24,16 @@ def split_half(table: pd.DataFrame, *, seed: int = 0) -> float | None:
     raters, totals = judged.raters_per_item, sums(item, score)
     place = np.arange(len(item)) - first_rows(item)[item]
     random = np.random.default_rng(seed)
-    correlations = []
-    for _ in range(int(np.clip(WORK // len(item), 2, MAX_SPLITS))):
-        size = (raters + random.integers(2, size=len(raters))) // 2
-        shuffled = score[np.argsort(item + random.random(len(item)) / 2)]
-        half = sums(item, shuffled * (place < size[item]))
-        halves = np.array([half / size, (totals - half) / (raters - size)])
-        if np.ptp(halves, axis=1).min() > 1e-9 * np.abs(halves).max():
-            correlations.append(np.corrcoef(halves)[0, 1])
-    if not correlations:
+    splits = range(int(np.clip(WORK // len(item), 2, MAX_SPLITS)))
+    draws = [(random.integers(2, size=len(raters)), random.random(len(item))) for _ in splits]
+    rounding, luck = map(np.array, zip(*draws, strict=True))
+    size = (raters + rounding) // 2
+    shuffled = score[np.argsort(item + luck / 2, axis=1)]
+    half = np.add.reduceat(shuffled * (place < size[:, item]), first_rows(item), axis=1)
+    halves = np.array([half / size, (totals - half) / (raters - size)])
+    varying = np.ptp(halves, axis=2).min(axis=0) > 1e-9 * np.abs(halves).max(axis=(0, 2))
+    if not varying.any():
         return None
-    r = float(np.mean(correlations))
+    one, other = (halves - halves.mean(axis=2, keepdims=True))[:, varying]
+    r = float(np.mean((one * other).mean(axis=1) / (one.std(axis=1) * other.std(axis=1))))
     return max(2 * r / (1 + r), -1.0) if r > -1 else -1.0

@@ -14,9 +14,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from analysis.coding import Bools, Floats, Ints, count, cross_table, first_rows, joint, sums
+from analysis.inference.inverses import FEW_UNKNOWNS, blocked_inverse, plain_inverse
 from analysis.inference.iterative import Solver
 
 EXACT_UNKNOWNS = 1_500
@@ -74,6 +75,15 @@ class Design:
         return (self.indicator[self.inner].T @ self.matrix).tocsr()
 
     @cached_property
+    def blocks(self) -> list[Ints]:
+        """Each system's unknowns of the finest effect that is left. Only outer effects tie two systems'."""
+        finest = next((inner for _, inner in FAMILIES if inner in self.left), None)
+        if finest is None:
+            return []
+        owner = self.system[first_rows(self.effects[finest])]
+        return [self.columns[finest].start + np.flatnonzero(owner == one) for one in np.unique(owner)]
+
+    @cached_property
     def cells(self) -> tuple[Any, Any]:
         """Ratings that have the same row of W form a cell. Return these rows, and inner groups × cells."""
         cell = joint(*(self.effects[name] for name in reversed(self.left)), self.system)
@@ -128,13 +138,24 @@ class Equations:
         by_outer, shrink = self._by_outer, self._outer_shrink
         if name == design.outer:
             kept = 1 - self._outer_size * shrink
-            return float(self._outer_size @ kept - _inner(inverse, _scale_rows(by_outer, kept**2), by_outer))
+            return float(self._outer_size @ kept - self._against_outer(_scale_rows(by_outer, kept**2)))
         size = design.inner_size * self._weight
         squares = sums(design.parent, size**2)
         mixed = _scale_columns(self._gather, size) @ design.by_inner
         correction = _scale_rows(by_outer, shrink**2 * squares) - _scale_rows(mixed, 2 * shrink)
         explained = _inner(inverse, _scale_rows(design.by_inner, self._weight**2), design.by_inner)
-        return float(size.sum() - shrink @ squares - explained - _inner(inverse, correction, by_outer))
+        return float(size.sum() - shrink @ squares - explained - self._against_outer(correction))
+
+    def _against_outer(self, left: Any) -> float:
+        """Return tr(C⁻¹ · left' · by_outer)."""
+        assert self._inverse is not None
+        if _is_full(self._by_outer):
+            return float(np.vdot(left.toarray(), self._solved_outer))
+        return _inner(self._inverse, left, self._by_outer)
+
+    @cached_property
+    def _solved_outer(self) -> Floats:
+        return self.solve(self._by_outer.toarray().T).T
 
     @cached_property
     def _by_outer(self) -> Any:
@@ -148,13 +169,13 @@ class Equations:
         design = self.design
         matrix = design.gram.toarray()
         matrix -= _dense(_product(_scale_rows(design.by_inner, self._inner_shrink), design.by_inner))
-        matrix -= _dense(_product(_scale_rows(self._by_outer, self._outer_shrink), self._by_outer))
         matrix[np.diag_indices(design.unknowns)] += self._penalty
-        factor = linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-        lower = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-        inverse: Floats = lower + lower.T
-        inverse[np.diag_indices(design.unknowns)] /= 2
-        return inverse.T if inverse.flags.f_contiguous else inverse
+        less = _scale_rows(self._by_outer, np.sqrt(self._outer_shrink))
+        unblocked = less.shape[0] + design.unknowns - sum(map(len, design.blocks))
+        if design.unknowns > max(FEW_UNKNOWNS, 2 * unblocked):
+            return blocked_inverse(matrix, less.toarray(), design.blocks)
+        matrix -= _dense(_product(less, less))
+        return plain_inverse(matrix)
 
     @cached_property
     def _solver(self) -> Solver:
@@ -182,11 +203,14 @@ def _scale_columns(matrix: Any, weights: Floats) -> Any:
     return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def _is_full(matrix: Any) -> bool:
+    """Say whether dense arithmetic is faster."""
+    return bool(16 * matrix.nnz > matrix.shape[0] * matrix.shape[1])
+
+
 def _product(left: Any, right: Any) -> Any:
-    """Return left' · right, by dense arithmetic where the factors are full enough for that to be faster."""
-    if 16 * right.nnz > right.shape[0] * right.shape[1]:
-        return left.toarray().T @ right.toarray()
-    return left.T @ right
+    """Return left' · right."""
+    return left.toarray().T @ right.toarray() if _is_full(right) else left.T @ right
 
 
 def _dense(matrix: Any) -> Floats:

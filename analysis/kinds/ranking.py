@@ -115,8 +115,7 @@ def with_pair_counts(
 ) -> QuestionResult:
     """Add the counts of pairs of items to each comparison, and the order that their majorities give."""
     comparisons = tuple(
-        Comparison(**vars(c) | {"partial": partial(c.a, c.b), "total": total(c.a, c.b)})
-        for c in result.comparisons
+        replace(c, partial=partial(c.a, c.b), total=total(c.a, c.b)) for c in result.comparisons
     )
     lead = {}
     wins = dict.fromkeys((system.system for system in result.systems), 0)

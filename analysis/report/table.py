@@ -89,18 +89,20 @@ class Table:
             for name in [f"{column.key}_{part}" for part in column.style.parts] or [column.key]
         ]
 
-    def csv_rows(self) -> Iterator[list[object]]:
-        for row in self.rows:
-            cells: list[object] = []
-            for column, value in zip(self.columns, row, strict=True):
-                cells += value if isinstance(value, tuple) else [value] * (len(column.style.parts) or 1)
-            yield cells
+    def csv_rows(self) -> Iterator[tuple[object, ...]]:
+        filled: list[Sequence[object]] = []
+        for column, values in zip(self.columns, zip(*self.rows, strict=True), strict=False):
+            unknown = (None,) * len(column.style.parts)
+            filled += zip(*(value or unknown for value in values), strict=True) if unknown else [values]
+        return zip(*filled, strict=True)
 
 
 def tabulate(
     name: str, title: str, note: str, source: Iterable[Row], columns: Sequence[Column[Row]]
 ) -> Table:
     """Make one row from each element of `source`, leaving out the columns that no row fills."""
-    rows = [[column.value(element) for column in columns] for element in source]
-    empty = [column.key for place, column in enumerate(columns) if all(row[place] is None for row in rows)]
-    return Table(name, title, note, tuple(columns), rows).without(*empty)
+    elements = list(source)
+    every = ((column, list(map(column.value, elements))) for column in columns)
+    filled = [(column, values) for column, values in every if any(value is not None for value in values)]
+    rows = list(zip(*(values for _, values in filled), strict=True))
+    return Table(name, title, note, tuple(column for column, _ in filled), rows)

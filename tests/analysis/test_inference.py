@@ -8,7 +8,7 @@ import pytest
 from scipy import optimize, stats
 
 from analysis.coding import joint_codes
-from analysis.inference import equations, iterative, reml
+from analysis.inference import equations, inverses, iterative, reml
 from analysis.inference.estimates import holm, rank_ranges
 from analysis.inference.mixed_model import mixed_model
 from analysis.inference.rank_sum import clusters, rank_sum
@@ -146,6 +146,24 @@ def test_conjugate_gradients_solve_the_equations_as_an_inverse_does(monkeypatch,
     monkeypatch.setattr(iterative, "MAX_DENSE", most_dense)
 
     assert fitted() == close(exact, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("raters", "sources"), [(45, 50), (60, 40)], ids=["items absorbed", "raters absorbed"]
+)
+def test_inverting_system_by_system_changes_nothing(monkeypatch, raters, sources):
+    table = crowd(6, raters=raters, sources=sources, effects=[0.1 * n for n in range(8)], per_item=4)
+    calls = []
+    monkeypatch.setattr(
+        equations, "blocked_inverse", lambda *given: calls.append(1) or inverses.blocked_inverse(*given)
+    )
+    blocked = mixed_model(table)
+    monkeypatch.setattr(equations, "FEW_UNKNOWNS", 10**6)
+
+    whole = mixed_model(table)
+
+    assert calls
+    assert (blocked.score, blocked.error) == (close(whole.score), close(whole.error))
 
 
 def chain_of_mixes(truth, links):
