@@ -8,7 +8,7 @@ import pickle
 import resource
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -49,7 +49,8 @@ def _rows(
     for (top, left), (bottom, _) in merged:
         starting[top].append((left, bottom))
     held: dict[int, tuple[int, object]] = {}
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(rows):
         row = margin + [cell.value if type(cell) is CellError else cell for cell in values]
         if merged:
             held = {left: cell for left, cell in held.items() if cell[0] >= number}
