@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -25,13 +26,33 @@ class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
         self.fields["old_password"].widget.attrs.pop("autofocus")
 
     def clean_old_password(self) -> str:
-        try:
-            attempt = count_password_change(self.user.pk)
-        except TooOften as refusal:
-            raise forms.ValidationError(str(refusal)) from None
-        password = super().clean_old_password()
-        attempt.delete()
-        return password
+        return _confirmed(self.user, self.cleaned_data["old_password"])
+
+
+class ChangeEmailForm(EmailForm):
+    """The address can replace the password, so changing it takes the password too."""
+
+    password = forms.CharField(label="Your password", strip=False, widget=forms.PasswordInput)
+
+    def __init__(self, user: User, data: Any, *, knows_password: bool) -> None:
+        super().__init__(data, initial={"email": user.email})
+        self.user = user
+        if not knows_password:
+            del self.fields["password"]
+
+    def clean_password(self) -> str:
+        return _confirmed(self.user, self.cleaned_data["password"])
+
+
+def _confirmed(user: Any, password: str) -> str:
+    try:
+        attempt = count_password_change(user.pk)
+    except TooOften as refusal:
+        raise forms.ValidationError(str(refusal)) from None
+    if not user.check_password(password):
+        raise forms.ValidationError("Your password was entered incorrectly.")
+    attempt.delete()
+    return password
 
 
 @login_required
@@ -43,7 +64,9 @@ def account(request: Any) -> HttpResponse:
     password_form = (ChangePasswordForm if knows_password else NewPasswordForm)(
         user, request.POST if action == "password" else None
     )
-    email_form = EmailForm(request.POST if action == "email" else None, initial={"email": user.email})
+    email_form = ChangeEmailForm(
+        user, request.POST if action == "email" else None, knows_password=knows_password
+    )
     if password_form.is_valid():
         update_session_auth_hash(request, password_form.save())
         request.session.pop(CAME_BY_LINK, None)

@@ -89,6 +89,19 @@ def test_the_old_password_cannot_be_guessed_for_long(later):
     assert change("the present one").status_code == 302
 
 
+def test_the_recovery_address_changes_only_with_the_password():
+    client, user = Client(), accounts.create_user("ana", "ana@example.org", "the present one")
+    client.force_login(user)
+
+    def address_after(password):
+        client.post("/account/", {"action": "email", "email": "new@example.org", "password": password})
+        user.refresh_from_db()
+        return user.email
+
+    assert [address_after(each) for each in ("", "a guess")] == ["ana@example.org"] * 2
+    assert address_after("the present one") == "new@example.org"
+
+
 def test_an_invitation_makes_one_account_with_its_role(tmp_path, owner, site):
     study = make_study(tmp_path, owner)
     page = site.post("/studies/study/sharing/", {"action": "invite", "role": "viewer"}).text
