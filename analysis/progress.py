@@ -4,6 +4,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -12,12 +17,11 @@ _SECONDS_BETWEEN_LINES = 10
 def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Give a function to call with the number of steps just finished."""
     if sys.stderr.isatty():
-        from rich.console import Console
         from rich.markup import escape
         from rich.progress import MofNCompleteColumn, Progress
 
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        with Progress(*columns, console=_console(), transient=True) as bar:
             task = bar.add_task(escape(label), total=total, completed=done)
             yield lambda steps: bar.advance(task, steps)
         return
@@ -32,3 +36,11 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], 
             last_line = time.monotonic()
 
     yield advance
+
+
+@cache
+def _console() -> "Console":
+    """Bars that are open at once must share one, or they draw over each other."""
+    from rich.console import Console
+
+    return Console(stderr=True)

@@ -1,5 +1,6 @@
 """Matrix products at the processor's full rate."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -10,6 +11,10 @@ from torch.nn import functional
 from transformers.activations import NewGELUActivation
 from transformers.models.gpt2.modeling_gpt2 import GPT2MLP
 from transformers.pytorch_utils import Conv1D
+
+# oneDNN and torch each keep 1,024 compiled products, one for each size of batch: 600 MB seldom reused.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 _VOCABULARY_SLICE = 1024
 Gelu = Literal["none", "tanh"]

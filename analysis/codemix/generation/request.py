@@ -6,6 +6,7 @@ from pathlib import Path
 
 from analysis.codemix.generation.methods import Method, methods_in, stricter_methods
 from analysis.codemix.generation.settings import Script
+from analysis.codemix.languages import language_pair
 from analysis.errors import InputError
 
 BALANCED_FEATURES = ("switch_points", "sl", "pfms", "acs1", "acs2")
@@ -37,6 +38,7 @@ class Request:
     script: Script | None = None
 
     def __post_init__(self) -> None:
+        language_pair(self.languages)
         if self.balance and not self.total:
             raise InputError("--balance needs --total: how many sentences to spread over the buckets.")
         if self.total and not self.sample:
