@@ -1,4 +1,4 @@
-"""python -m benchmarks.stopping [savings] [misjudged] [errors] [replay] [plan] [--effort 1]
+"""python -m benchmarks.stopping [savings] [misjudged] [errors] [giving_up] [replay] [plan] [--effort 1]
 
 Every part is seeded, and drives the product's own allocation and test. `--effort` scales the studies.
 """
@@ -9,12 +9,12 @@ from concurrent.futures import ProcessPoolExecutor
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from benchmarks.stopping.errors import errors
+from benchmarks.stopping.errors import errors, giving_up
 from benchmarks.stopping.replay import replay
 from benchmarks.stopping.savings import misjudged, savings
 from benchmarks.stopping.sizes import plan
 
-PARTS = {part.__name__: part for part in (savings, misjudged, errors, replay, plan)}
+PARTS = {part.__name__: part for part in (savings, misjudged, errors, giving_up, replay, plan)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

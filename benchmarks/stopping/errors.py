@@ -1,4 +1,4 @@
-"""How often a study that stops early is wrong. Every other study may give up."""
+"""How often a study that stops early is wrong."""
 
 import math
 from functools import partial
@@ -23,7 +23,7 @@ def is_wrong(variances, systems, raters, gap, seed):
     pool, turn = (3, 10) if raters == IN_TURN else (raters, 0)
     crowd = Crowd(effects, variances, pool, np.random.default_rng(seed), turn=turn)
     stock = MemoryStock({system: range(LIMIT) for system in effects})
-    result = stopping_study(crowd, stock, LIMIT, NEGLIGIBLE, gives_up=seed[-1] % 2 == 1)
+    result = stopping_study(crowd, stock, LIMIT, NEGLIGIBLE)
     if gap:
         return any(pair.negligible and f"s{systems - 1}" in (pair.a, pair.b) for pair in result.comparisons)
     return any(pair.significant for pair in result.comparisons)
@@ -42,4 +42,26 @@ def errors(pool, effort):
                 flush=True,
             )
             worst = max(worst, *rates)
+    return worst <= MOST
+
+
+def claims_after_giving_up(variances, systems, seed):
+    """The negligible difference is too small for the limit to show, so most pairs are given up."""
+    effects = named([0] * systems)
+    crowd = Crowd(effects, variances, 30, np.random.default_rng(seed))
+    stock = MemoryStock({system: range(LIMIT) for system in effects})
+    result = stopping_study(crowd, stock, LIMIT, NEGLIGIBLE / 5, gives_up=True)
+    return any(pair.significant for pair in result.comparisons), len(crowd.rows) / (systems * LIMIT)
+
+
+def giving_up(pool, effort):
+    print("| Variances | Systems | Studies | False difference | Share of the limit used |")
+    worst = 0
+    for number, world in enumerate(WORLDS):
+        for systems, studies in ((2, 300), (5, 100)):
+            seeds = [(number, systems, each) for each in range(math.ceil(studies * effort))]
+            study = partial(claims_after_giving_up, variances_of(world), systems)
+            wrong, used = np.mean(list(pool.map(study, seeds)), axis=0)
+            print(f"| {world} | {systems} | {len(seeds)} | {wrong:.1%} | {used:.0%} |", flush=True)
+            worst = max(worst, wrong)
     return worst <= MOST
