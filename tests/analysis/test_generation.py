@@ -298,6 +298,15 @@ def test_detokenizing_tells_a_dash_from_a_hyphen(second, links):
     assert "cats – not age-old dogs" in texts(detokenized(words, pair, ("en", "es")) for words in sample)
 
 
+def test_detokenizing_keeps_a_plural_possessive_with_its_word():
+    pair = with_whole_words(Pair(("dogs", "'", "bowl"), ("plato", "de", "perros"), ((0, 2), (1, 1), (2, 0))))
+    sample = Mixer(pair, Settings(("en", "es"))).sentences("aligned").sample(99, random.Random(0))
+
+    shown = set(texts(detokenized(words, pair, ("en", "es")) for words in sample))
+
+    assert shown == {"dogs’ plato", "plato dogs’", "de perros bowl", "bowl de perros"}
+
+
 def test_any_code_of_a_postpositional_language_is_known_and_a_name_is_pointed_out():
     assert [Settings(("en", code)).leans_back[1] for code in ("hi", "hin", "hi-Latn", "es")] == [True] * 3 + [
         False

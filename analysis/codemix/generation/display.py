@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import starmap
 
 from analysis.codemix.generation.shape import Word, Words
 from analysis.codemix.languages import OTHER
 from analysis.codemix.pair import Pair
 
-_CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)|n['’]t", re.IGNORECASE)
+_CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)|n['’]t|’", re.IGNORECASE)
 _CLOSING = re.compile(r"[.,;:!?%…।॥،؟)\]}”’»]+")
 _OPENING = re.compile(r"[(\[{¿¡“‘«$£#]")
 _QUOTES = ('"', "“", "”", "„", "«", "»", "``", "''")
@@ -22,11 +23,8 @@ def tags_of(words: Words, languages: Sequence[str]) -> list[str]:
 
 
 def with_whole_words(pair: Pair) -> Pair:
-    """Link the parts of "e - mail" or "China 's" to the same partner, so that they are switched together.
-
-    A "-" that is no hyphen becomes a dash.
-    """
-    pair = replace(pair, first=_with_dashes(pair, 0), second=_with_dashes(pair, 1))
+    """Link the parts of "e - mail" or "China 's" to the same partner, so that they are switched together."""
+    pair = replace(pair, first=_with_clear_marks(pair, 0), second=_with_clear_marks(pair, 1))
     links = set(pair.links)
     for side, tokens in enumerate((pair.first, pair.second)):
         word: list[int] = []
@@ -42,11 +40,12 @@ def with_whole_words(pair: Pair) -> Pair:
     return replace(pair, links=tuple(sorted(links)))
 
 
-def _with_dashes(pair: Pair, side: int) -> tuple[str, ...]:
-    """Tokens do not say where the spaces were, but a dash is translated as a mark and a hyphen seldom is."""
+def _with_clear_marks(pair: Pair, side: int) -> tuple[str, ...]:
+    """Tell a dash from a hyphen, and the apostrophe of "the dogs ' bowl" from a quotation mark."""
     tokens, others = (pair.second, pair.first) if side else (pair.first, pair.second)
 
     def is_hyphen(at: int) -> bool:
+        """The spaces are lost, but a dash is translated as a mark, and a hyphen seldom is."""
         if not (0 < at < len(tokens) - 1 and _is_word(tokens[at - 1]) and _is_word(tokens[at + 1])):
             return False
         partners = [others[link[1 - side]] for link in pair.links if link[side] == at]
@@ -54,7 +53,12 @@ def _with_dashes(pair: Pair, side: int) -> tuple[str, ...]:
             return not tokens[at + 1].islower()
         return all(partner[0].isalnum() and partner[-1].isalnum() for partner in partners)
 
-    return tuple("–" if token == "-" and not is_hyphen(at) else token for at, token in enumerate(tokens))
+    def cleared(at: int, token: str) -> str:
+        if token == "'" and at and tokens[at - 1].endswith("s") and tokens.count("'") == 1:
+            return "’"
+        return "–" if token == "-" and not is_hyphen(at) else token
+
+    return tuple(starmap(cleared, enumerate(tokens)))
 
 
 def detokenized(words: Words, pair: Pair, languages: Sequence[str]) -> Words:
