@@ -135,7 +135,9 @@ def measure(folder, *command):
 def run(folder, items, only):
     evalsite, here = (sys.executable, Path("manage.py").absolute()), (sys.executable, __file__, "--step")
     print(f"\n{items:,} items")
-    write_files(folder, items)
+    measure(
+        folder, *here, "write", str(items)
+    )  # Apart, as a command would inherit this process's peak memory.
     print(measure(folder, *evalsite, "user", "create", "ana"), " user create, in an empty home")
     print(measure(folder, *evalsite, "study", "create", "study.yaml"), " study create")
     measure(folder, *here, "fill")
@@ -151,9 +153,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("items", nargs="*", type=int, default=[140, 21_000])
     parser.add_argument("--only", nargs="+", metavar="WORD", help="the commands that have one of these")
-    parser.add_argument("--step", choices=["fill", "analyse"], help=argparse.SUPPRESS)
+    parser.add_argument("--step", choices=["write", "fill", "analyse"], help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.step:
+    if options.step == "write":
+        write_files(Path(), *options.items)
+    elif options.step:
         from evalsite.bootstrap import start_django
 
         start_django()

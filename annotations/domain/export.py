@@ -13,7 +13,7 @@ from annotations.definition.columns import IDS, MARKS, TIMING, is_reserved, kind
 from annotations.domain.garbage import without_collection
 from annotations.domain.jobs import Progress, no_progress
 from annotations.domain.rows import Rows, execute
-from annotations.domain.scoring.summary import scoring_notes
+from annotations.domain.scoring.summary import scoring_notes, unfinished_scoring
 from annotations.models import Assignment, Item, Rating, Study, rater_name
 from annotations.questions.base import Answer, Question
 
@@ -253,5 +253,5 @@ def ratings_frame(study: Study) -> "pd.DataFrame":
 
     table = RatingsTable(study, everything=True)
     frame = pd.DataFrame(table.rows(), columns=table.columns, dtype=object)
-    frame.attrs["cautions"] = scoring_notes(study)
+    frame.attrs["cautions"] = scoring_notes(study) + unfinished_scoring(study)
     return frame

@@ -83,8 +83,10 @@ def test_raters_start_at_once_and_the_report_compares_the_scores_with_them(
     study = make_study(tmp_path, owner, rows=rows, scoring=scoring, controls=[NONSENSE])
     ScriptedRater().do_task()
     assert api.get(API).json()["progress"]["scoring"]["state"] == "queued"
+    assert "causal has yet to score 12 of 12 items" in ratings_frame(study).attrs["cautions"][0]
 
     run_jobs()
+    assert ratings_frame(study).attrs["cautions"] == []
     ScriptedRater().do_all()
     study.results.delete()
     run_jobs()

@@ -109,7 +109,9 @@ def test_faults_under_load_lose_no_answer_and_no_job(tmp_path, database):
     assert stored_notes(rows) == dict.fromkeys(rush.acknowledged, 1)
     assert all(len(set(each)) == len(each) <= RATINGS_PER_TASK for each in raters_by_task(rows).values())
     assert results["questions"]["quality"]["ratings"] == len(rows)
-    assert set(stored_notes(pd.read_excel(io.BytesIO(first_export)).to_dict("records")).values()) == {1}
+    assert set(
+        stored_notes(pd.read_excel(io.BytesIO(first_export), engine="openpyxl").to_dict("records")).values()
+    ) == {1}
     assert 500 not in rush.failures, site.log
     assert not [secret for secret in ("note-", token) if secret in site.log]
 

@@ -98,6 +98,7 @@ def test_the_worker_collects_and_pays_unasked_even_when_killed_while_paying(tmp_
         evalsite = installation(tmp_path, mturk)
         evalsite.json("publish", "study", "--to", "mturk", "--yes")
         work_on_hits(mturk, "AWORKERID")
+        evalsite.json("study", "resume", "study")  # So that the first sync is not half a minute away.
 
         def kill_the_worker(name, changes):
             if name == "ApproveAssignment" and not mturk.payments:
@@ -106,7 +107,8 @@ def test_the_worker_collects_and_pays_unasked_even_when_killed_while_paying(tmp_
                 return "lose reply"
 
         mturk.fault = kill_the_worker
-        with evalsite.serving(), evalsite.api(evalsite.token) as api:
+        # With a second web process, `workers_of` would have that killed too, perhaps in mid-request.
+        with evalsite.serving("serve", "--processes", "1"), evalsite.api(evalsite.token) as api:
             wait_for(lambda: api.get("studies/study/campaign/").json()["paid"] == "0.60", 180)
             assert api.get("studies/study/").json()["state"] == "complete"
 

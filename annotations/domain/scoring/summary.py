@@ -92,6 +92,16 @@ def scoring_notes(study: Study) -> list[str]:
     return _selection_notes(study, _system_counts(study)) + _unscored_notes(study)
 
 
+def unfinished_scoring(study: Study) -> list[str]:
+    counts = (_model_count(study, model) for model in study.definition.scoring.model)
+    return [
+        f"{each.model} has yet to score {each.waiting:,} of {study.item_count:,} items, "
+        "so its correlations leave them out."
+        for each in counts
+        if each.waiting
+    ]
+
+
 def _model_count(study: Study, model: str) -> ModelCount:
     counts = study.items.filter(control="").aggregate(
         tried=Count("pk", filter=Q(scores__has_key=score_column("tokens", model))),
