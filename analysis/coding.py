@@ -44,6 +44,11 @@ def codes(column: "pd.Series[Any]") -> Ints:
         found = column.cat.codes.to_numpy(dtype=np.int64)
     elif isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
         return compact(column.to_numpy())
+    elif pd.api.types.is_string_dtype(column):
+        # Python sorts text three times as fast as pandas does.
+        found, distinct = pd.factorize(column)
+        order = sorted(range(len(distinct)), key=distinct.tolist().__getitem__)
+        found = np.append(np.argsort(order), -1)[found]
     else:
         found = pd.factorize(column, sort=True)[0]
     return compact(np.where(found < 0, found.max(initial=0) + 1, found))
