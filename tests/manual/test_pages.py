@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from evalsite.cli import COMMANDS, DJANGO_COMMANDS
-from evalsite.cli import parser_for
+from evalsite.cli import COMMANDS, DJANGO_COMMANDS, parser_for
 from tests.support.manual import PAGES, commands, text_of
 
 
