@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from analysis.cells import loose_key
-from analysis.report.wording import listed
 from annotations.definition.study import Items
 from annotations.design.items import Tables
 
@@ -46,6 +45,8 @@ class OneRowPerItem:
         merged = first_rows(self.roles, table)
         if len(merged) == len(table):
             return table
+        from analysis.report.wording import listed
+
         # A rater's id or score describes one row, and would pass for a fact about the item.
         items = table.groupby(identifying_columns(self.roles, table), sort=False)
         varying = [str(column) for column, most in items.nunique().max().items() if most > 1]
