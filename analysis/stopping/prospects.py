@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from scipy import optimize, special
+from scipy import special
 
 from analysis.results import Comparison
 from analysis.stopping.rule import Rule
@@ -16,7 +16,7 @@ _ALPHA = 0.05
 def chance_beyond(z: float, share: float, bound: float) -> float:
     """The chance that a z statistic ends outside ±`bound`, given its value after a `share` of the ratings.
 
-    This is predictive power with a flat prior (Spiegelhalter, Freedman and Blackburn 1986).
+    This is predictive power with a flat prior.
     """
     centre, spread = z / math.sqrt(share), math.sqrt(1 / share - 1)
     return float(special.ndtr((centre - bound) / spread) + special.ndtr((-centre - bound) / spread))
@@ -24,6 +24,8 @@ def chance_beyond(z: float, share: float, bound: float) -> float:
 
 def least_promising_z(share: float, bound: float) -> float:
     """The z under which a difference is given up, if it cannot be shown to be negligible either."""
+    from scipy import optimize  # Only plans need it, and a rater's request may import this module.
+
     if share >= 1 or chance_beyond(0, share, bound) >= LEAST_CHANCE:
         return 0
     return float(optimize.brentq(lambda z: chance_beyond(z, share, bound) - LEAST_CHANCE, 0, bound))
